@@ -1,0 +1,3 @@
+//! The exported C functions, a file per chapter: convert, submit, convert back.
+
+mod boundary;

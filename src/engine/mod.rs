@@ -1,0 +1,1 @@
+//! All behaviour, with no sockets, clock or pointers: input and time in, actions out.

@@ -1,0 +1,1 @@
+//! Job, application, node and rank data, as immutable snapshots.

@@ -1,0 +1,1 @@
+//! System calls and libraries that are loaded at run time.

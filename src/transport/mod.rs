@@ -1,0 +1,1 @@
+//! Sockets: listening, connecting, peer identity and per-peer buffers.

@@ -1,0 +1,30 @@
+//! Every limit on what a caller or a peer can make the library hold. `docs/security.md` lists them.
+
+use std::time::Duration;
+
+const MIB: usize = 1 << 20;
+
+/// The body of a greeting; stock's limit too.
+pub const GREETING_BYTES: usize = 128 * 1024;
+/// How long a new connection may take to finish its greeting.
+pub const GREETING_TIME: Duration = Duration::from_secs(30);
+/// The body of one message to a server.
+pub const MESSAGE_BYTES: usize = 256 * MIB;
+/// Arrays inside arrays.
+pub const NESTING: usize = 32;
+/// What one compressed value may inflate to.
+pub const INFLATED_BYTES: usize = 256 * MIB;
+/// The nodes that a node map may expand to.
+pub const MAP_NODES: usize = 1 << 20;
+/// The ranks that a rank map may expand to.
+pub const MAP_RANKS: usize = 1 << 26;
+/// Unsent output past which a server stops reading that peer's requests.
+pub const BACKLOG_PAUSE_BYTES: usize = MIB;
+/// Unsent output past which a server drops the peer.
+pub const BACKLOG_BYTES: usize = 256 * MIB;
+/// Events whose handler has not called its completion function yet.
+pub const UNFINISHED_EVENTS: usize = 4096;
+/// The encoded size of all cached events together.
+pub const CACHED_EVENT_BYTES: usize = 64 * MIB;
+/// Requests of one peer that are waiting for an answer.
+pub const REQUESTS_PER_PEER: usize = 1 << 17;

@@ -1,0 +1,24 @@
+//! The owned values that the rest of the library works with.
+
+mod environment;
+mod info;
+pub mod limits;
+mod proc;
+mod records;
+mod status;
+mod text;
+mod value;
+
+pub use environment::Environment;
+pub use info::{Directives, Info};
+pub use proc::{Proc, Rank};
+pub use records::{App, Envar, Published, Query};
+pub use status::{Result, Status, try_copy, try_vec};
+pub use text::Text;
+pub use value::{Array, DataType, Value};
+
+pub use crate::abi::key;
+
+/// Keys come from peers, so the hasher is seeded.
+pub type Map<K, V> = foldhash::HashMap<K, V>;
+pub type Set<K> = foldhash::HashSet<K>;

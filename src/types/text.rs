@@ -1,0 +1,79 @@
+use std::borrow::Borrow;
+use std::fmt;
+use std::ops::Deref;
+
+use hipstr::HipByt;
+
+use super::{Result, try_copy};
+
+/// A C string without its NUL. It need not be UTF-8, short ones are inline, and clones are cheap.
+///
+/// It displays escaped, so that a peer's text cannot forge a log line.
+#[derive(Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Text(HipByt<'static>);
+
+impl Text {
+    /// Copies text whose length a caller or a peer chose.
+    #[inline]
+    pub fn try_new(bytes: &[u8]) -> Result<Self> {
+        match HipByt::try_inline(bytes) {
+            Some(inline) => Ok(Self(inline)),
+            None => Ok(try_copy(bytes)?.into()),
+        }
+    }
+
+    pub fn parse<T: std::str::FromStr>(&self) -> Option<T> {
+        std::str::from_utf8(self).ok()?.parse().ok()
+    }
+}
+
+impl Deref for Text {
+    type Target = [u8];
+
+    #[inline]
+    fn deref(&self) -> &[u8] {
+        self.0.as_slice()
+    }
+}
+
+impl Borrow<[u8]> for Text {
+    fn borrow(&self) -> &[u8] {
+        self
+    }
+}
+
+impl From<&[u8]> for Text {
+    fn from(bytes: &[u8]) -> Self {
+        Self(bytes.into())
+    }
+}
+
+impl From<&str> for Text {
+    fn from(text: &str) -> Self {
+        text.as_bytes().into()
+    }
+}
+
+impl From<Vec<u8>> for Text {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self(bytes.into())
+    }
+}
+
+impl From<String> for Text {
+    fn from(text: String) -> Self {
+        text.into_bytes().into()
+    }
+}
+
+impl fmt::Display for Text {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        String::from_utf8_lossy(self).escape_debug().fmt(out)
+    }
+}
+
+impl fmt::Debug for Text {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "\"{self}\"")
+    }
+}

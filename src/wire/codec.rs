@@ -1,0 +1,339 @@
+//! Stock's `v41` encoding: primitives, and the top-level items that messages are made of.
+//!
+//! An *element* is the bare encoding of one value. A top-level *item* is a count and then that many
+//! elements; in a described buffer the count and the elements are each preceded by their type.
+
+use bytes::Bytes;
+
+use crate::abi::*;
+use crate::types::{DataType, Info, Result, Status, Text, Value, limits, try_vec};
+
+/// How a buffer is written. The numbers are those of the greeting.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Format {
+    #[default]
+    Plain = 1,
+    /// What a debug build of stock uses.
+    Described = 2,
+}
+
+/// A Rust type that travels as an element of one PMIx type.
+pub trait Item: Sized {
+    const TYPE: DataType;
+    fn write(&self, out: &mut Writer);
+    fn read(input: &mut Reader) -> Result<Self>;
+}
+
+/// Builds a buffer. The first failure sticks, and [`Writer::finish`] reports it.
+#[derive(Default)]
+pub struct Writer {
+    bytes: Vec<u8>,
+    format: Format,
+    failure: Option<Status>,
+    /// Print floats with six decimals as stock does, although that loses digits.
+    pub rounds_floats: bool,
+}
+
+impl Writer {
+    pub fn new(format: Format) -> Self {
+        Self { format, ..Self::default() }
+    }
+
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    pub fn written(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    pub fn truncate(&mut self, length: usize) {
+        self.bytes.truncate(length);
+    }
+
+    pub fn fail(&mut self, status: Status) {
+        self.failure.get_or_insert(status);
+    }
+
+    pub fn finish(self) -> Result<Bytes> {
+        self.failure.map_or(Ok(self.bytes.into()), Err)
+    }
+
+    #[inline]
+    pub fn raw(&mut self, bytes: &[u8]) {
+        match self.bytes.try_reserve(bytes.len()) {
+            Ok(()) => self.bytes.extend_from_slice(bytes),
+            Err(_) => self.fail(Status::NOMEM),
+        }
+    }
+
+    /// Seven bits to a byte, low group first. Unlike LEB128, a ninth byte carries a full eight.
+    #[inline]
+    pub fn unsigned(&mut self, mut number: u64) {
+        for _ in 0..8 {
+            if number < 0x80 {
+                break;
+            }
+            self.raw(&[number as u8 | 0x80]);
+            number >>= 7;
+        }
+        self.raw(&[number as u8]);
+    }
+
+    #[inline]
+    pub fn signed(&mut self, number: i64) {
+        self.unsigned(((number << 1) ^ (number >> 63)).cast_unsigned());
+    }
+
+    pub fn c_string(&mut self, text: Option<&[u8]>) {
+        let Some(text) = text else { return self.signed(0) };
+        self.signed(text.len() as i64 + 1);
+        self.raw(text);
+        self.raw(&[0]);
+    }
+
+    pub fn sized_bytes(&mut self, bytes: &[u8]) {
+        self.unsigned(bytes.len() as u64);
+        self.raw(bytes);
+    }
+
+    /// Starts a top-level item of `count` elements.
+    #[inline]
+    pub fn item_header(&mut self, kind: DataType, count: usize) -> &mut Self {
+        let described = self.format == Format::Described;
+        if described {
+            self.unsigned(PMIX_INT32.into());
+        }
+        self.signed(count as i64);
+        if described {
+            self.unsigned(kind.into());
+        }
+        self
+    }
+
+    pub fn item<T: Item>(&mut self, item: &T) -> &mut Self {
+        item.write(self.item_header(T::TYPE, 1));
+        self
+    }
+
+    /// A size, and then, unless it is zero, one item with all the elements.
+    pub fn list<T: Item>(&mut self, items: &[T]) -> &mut Self {
+        self.number(PMIX_SIZE, items.len() as u64);
+        if !items.is_empty() {
+            self.item_header(T::TYPE, items.len());
+            items.iter().for_each(|item| item.write(self));
+        }
+        self
+    }
+
+    /// An item of a scalar type, given as the bits of a [`Value::Scalar`].
+    pub fn number(&mut self, kind: DataType, bits: u64) -> &mut Self {
+        self.item_header(kind, 1).element(kind, &Value::Scalar(kind, bits));
+        self
+    }
+
+    pub fn string(&mut self, text: Option<&[u8]>) -> &mut Self {
+        self.item_header(PMIX_STRING, 1).c_string(text);
+        self
+    }
+
+    pub fn byte_object(&mut self, bytes: &[u8]) -> &mut Self {
+        self.item_header(PMIX_BYTE_OBJECT, 1).sized_bytes(bytes);
+        self
+    }
+
+    /// A byte object that holds the items that `fill` writes.
+    pub fn nested(&mut self, fill: impl FnOnce(&mut Self)) -> &mut Self {
+        let mut inner = Self::new(self.format);
+        fill(&mut inner);
+        self.failure = self.failure.or(inner.failure);
+        self.byte_object(&inner.bytes)
+    }
+
+    pub fn key_value(&mut self, key: &[u8], value: &Value) -> &mut Self {
+        self.item_header(PMIX_KVAL, 1).c_string(Some(key));
+        value.write(self);
+        self
+    }
+}
+
+/// Reads a buffer. Byte objects come out as views of it, not as copies.
+#[derive(Clone)]
+pub struct Reader {
+    bytes: Bytes,
+    position: usize,
+    format: Format,
+    depth: usize,
+}
+
+impl Reader {
+    pub fn new(bytes: Bytes, format: Format) -> Self {
+        Self { bytes, position: 0, format, depth: 0 }
+    }
+
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    pub fn position(&self) -> usize {
+        self.position
+    }
+
+    pub fn unread(&self) -> &[u8] {
+        &self.bytes[self.position..]
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.position == self.bytes.len()
+    }
+
+    /// Takes all that is left.
+    pub fn rest(&mut self) -> Bytes {
+        let start = std::mem::replace(&mut self.position, self.bytes.len());
+        self.bytes.slice(start..)
+    }
+
+    #[inline]
+    pub fn raw(&mut self, length: usize) -> Result<&[u8]> {
+        let taken = self.bytes[self.position..].get(..length).ok_or(Status::READ_PAST_END)?;
+        self.position += length;
+        Ok(taken)
+    }
+
+    #[inline]
+    pub fn byte(&mut self) -> Result<u8> {
+        Ok(self.raw(1)?[0])
+    }
+
+    #[inline]
+    pub fn unsigned(&mut self) -> Result<u64> {
+        let mut number = 0;
+        for shift in (0..56).step_by(7) {
+            let byte = self.byte()?;
+            number |= u64::from(byte & 0x7f) << shift;
+            if byte < 0x80 {
+                return Ok(number);
+            }
+        }
+        Ok(number | u64::from(self.byte()?) << 56)
+    }
+
+    #[inline]
+    pub fn signed(&mut self) -> Result<i64> {
+        let zigzag = self.unsigned()?;
+        Ok((zigzag >> 1).cast_signed() ^ -(zigzag & 1).cast_signed())
+    }
+
+    /// Checks an announced count of bytes or elements against the bytes that are left.
+    #[inline]
+    pub fn plausible(&self, count: impl TryInto<usize>) -> Result<usize> {
+        count.try_into().ok().filter(|&count| count <= self.unread().len()).ok_or(Status::READ_PAST_END)
+    }
+
+    /// A string as C would see it: up to its first NUL.
+    #[inline]
+    pub fn c_string(&mut self) -> Result<Option<&[u8]>> {
+        let length = self.signed()?;
+        let bytes = self.raw(self.plausible(length)?)?;
+        if bytes.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(&bytes[..memchr::memchr(0, bytes).ok_or(Status::UNPACK_FAILURE)?]))
+    }
+
+    pub fn sized_bytes(&mut self) -> Result<Bytes> {
+        let length = self.unsigned()?;
+        let start = self.position;
+        self.position += self.plausible(length)?;
+        Ok(self.bytes.slice(start..self.position))
+    }
+
+    /// Reads one level further down, within [`limits::NESTING`].
+    pub fn descend<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.depth == limits::NESTING {
+            return Err(Status::UNPACK_FAILURE);
+        }
+        self.depth += 1;
+        let result = read(self);
+        self.depth -= 1;
+        result
+    }
+
+    /// Starts a top-level item, and gives the number of its elements.
+    #[inline]
+    pub fn item_header(&mut self, kind: DataType) -> Result<usize> {
+        self.description(PMIX_INT32)?;
+        let count = self.signed()?;
+        self.description(kind)?;
+        self.plausible(count)
+    }
+
+    #[inline]
+    fn description(&mut self, kind: DataType) -> Result<()> {
+        if self.format == Format::Described && self.unsigned()? != kind.into() {
+            return Err(Status::TYPE_MISMATCH);
+        }
+        Ok(())
+    }
+
+    /// Starts a top-level item that has to hold exactly one element.
+    #[inline]
+    pub fn single(&mut self, kind: DataType) -> Result<&mut Self> {
+        if self.item_header(kind)? == 1 { Ok(self) } else { Err(Status::UNPACK_FAILURE) }
+    }
+
+    pub fn item<T: Item>(&mut self) -> Result<T> {
+        T::read(self.single(T::TYPE)?)
+    }
+
+    /// Collects `count` results. Memory follows what was read, not what was announced.
+    pub fn repeat<T>(&mut self, count: usize, mut read: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+        let mut items = try_vec(count.min(64))?;
+        for _ in 0..count {
+            items.try_reserve(1)?;
+            items.push(read(self)?);
+        }
+        Ok(items)
+    }
+
+    /// Collects results until the buffer ends.
+    pub fn until_end<T>(&mut self, mut read: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+        let mut items = Vec::new();
+        while !self.is_empty() {
+            items.try_reserve(1)?;
+            items.push(read(self)?);
+        }
+        Ok(items)
+    }
+
+    /// The counterpart of [`Writer::list`].
+    pub fn list<T: Item>(&mut self) -> Result<Vec<T>> {
+        let count = self.number(PMIX_SIZE)?;
+        if count > 0 && self.item_header(T::TYPE)? != count {
+            return Err(Status::UNPACK_FAILURE);
+        }
+        self.repeat(count, T::read)
+    }
+
+    pub fn number<T: TryFrom<i128>>(&mut self, kind: DataType) -> Result<T> {
+        self.single(kind)?.element(kind)?.as_integer().ok_or(Status::UNPACK_FAILURE)
+    }
+
+    pub fn string(&mut self) -> Result<Option<Text>> {
+        self.single(PMIX_STRING)?.c_string()?.map(Text::try_new).transpose()
+    }
+
+    pub fn byte_object(&mut self) -> Result<Bytes> {
+        self.single(PMIX_BYTE_OBJECT)?.sized_bytes()
+    }
+
+    /// A reader for the items inside a byte object.
+    pub fn nested(&mut self) -> Result<Self> {
+        Ok(Self::new(self.byte_object()?, self.format))
+    }
+
+    pub fn key_value(&mut self) -> Result<Info> {
+        let key = Text::try_new(self.single(PMIX_KVAL)?.c_string()?.ok_or(Status::UNPACK_FAILURE)?)?;
+        Ok(Info { key, flags: 0, value: Value::read(self)? })
+    }
+}
