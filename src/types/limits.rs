@@ -28,3 +28,5 @@ pub const UNFINISHED_EVENTS: usize = 4096;
 pub const CACHED_EVENT_BYTES: usize = 64 * MIB;
 /// Requests of one peer that are waiting for an answer.
 pub const REQUESTS_PER_PEER: usize = 1 << 17;
+/// One parameter file.
+pub const PARAM_FILE_BYTES: u64 = MIB as u64;
