@@ -1,0 +1,70 @@
+//! Integer types and their named values. build.rs compiles this module too, to write their C form.
+
+use std::ffi::CStr;
+
+/// An integer type with its named values.
+pub struct Family {
+    pub doc: &'static str,
+    pub typedef: &'static str,
+    /// The Rust type behind the typedef.
+    pub integer: &'static str,
+    pub members: &'static [(&'static CStr, i64)],
+}
+
+/// Declares a typedef, its constants, and the [`Family`] that lists them.
+macro_rules! family {
+    (#[doc = $doc:literal] $family:ident: $typedef:ident = $integer:ty { $($name:ident = $value:expr,)* }) => {
+        #[doc = $doc]
+        pub type $typedef = $integer;
+        $(pub const $name: $typedef = $value;)*
+        pub const $family: super::Family = super::Family {
+            doc: $doc,
+            typedef: stringify!($typedef),
+            integer: stringify!($integer),
+            members: &[$((super::c_text(concat!(stringify!($name), "\0")), $name as i64)),*],
+        };
+    };
+}
+
+mod enumerations;
+mod status;
+
+pub use enumerations::*;
+pub use status::*;
+
+pub const FAMILIES: &[Family] = &[
+    STATUSES,
+    RANKS,
+    PROC_STATES,
+    JOB_STATES,
+    DATA_TYPES,
+    SCOPES,
+    RANGES,
+    PERSISTENCES,
+    INFO_FLAGS,
+    ALLOC_DIRECTIVES,
+    RESOURCE_BLOCK_DIRECTIVES,
+    IOF_CHANNELS,
+    STORAGE_MEDIA,
+    STORAGE_ACCESSIBILITIES,
+    STORAGE_PERSISTENCES,
+    STORAGE_ACCESS_TYPES,
+    COORD_VIEWS,
+    LINK_STATES,
+    BIND_ENVELOPES,
+    LOCALITIES,
+    DEVICE_TYPES,
+    COMPARISONS,
+    GROUP_OPTIONS,
+    GROUP_OPERATIONS,
+    BOOLEANS,
+    FABRIC_OPERATIONS,
+];
+
+/// For text that a macro put together, where a `c""` literal cannot be written.
+pub const fn c_text(terminated: &'static str) -> &'static CStr {
+    match CStr::from_bytes_with_nul(terminated.as_bytes()) {
+        Ok(text) => text,
+        Err(_) => panic!("the text must end in its only NUL"),
+    }
+}
