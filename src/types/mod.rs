@@ -3,6 +3,7 @@
 mod environment;
 mod info;
 pub mod limits;
+pub mod names;
 pub mod logging;
 pub mod param_file;
 mod proc;
