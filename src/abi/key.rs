@@ -680,4 +680,10 @@ attributes! {
     IOF_STOP = "pmix.iof.stop",
     NOTIFY_LAUNCH = "pmix.note.lnch",
     SESSION_PROVISION = "pmix.ssn.pvn",
+    // Provisional in the Standard, and in no release of stock.
+    LOG_BLOB = "pmix.log.blob",
+    MONITOR_FILE_CHANGES = "pmix.monitor.fchg",
+    MONITOR_NETWORK_RESOURCE_USAGE = "pmix.monitor.netresuse",
+    MONITOR_TARGET_FILES = "pmix.monitor.fmon",
+    NODE_MEM_SWAP_TOTAL = "pmix.node.mswpt",
 }

@@ -6,13 +6,6 @@ use libc::{pid_t, time_t, timeval};
 
 use super::constants::*;
 
-/// The longest namespace, without its NUL.
-pub const PMIX_MAX_NSLEN: usize = 255;
-/// The longest key, without its NUL.
-pub const PMIX_MAX_KEYLEN: usize = 511;
-/// Every application of a job.
-pub const PMIX_APP_WILDCARD: u32 = u32::MAX;
-
 // cbindgen makes an opaque type of an array whose length is a sum; `layout` ties these to the limits.
 /// The name of a job.
 pub type pmix_nspace_t = [c_char; 256];

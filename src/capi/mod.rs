@@ -1,3 +1,4 @@
 //! The exported C functions, a file per chapter: convert, submit, convert back.
 
 mod boundary;
+mod names;

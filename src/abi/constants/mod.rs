@@ -2,6 +2,13 @@
 
 use std::ffi::CStr;
 
+/// The longest namespace, without its NUL.
+pub const PMIX_MAX_NSLEN: usize = 255;
+/// The longest key, without its NUL.
+pub const PMIX_MAX_KEYLEN: usize = 511;
+/// Every application of a job.
+pub const PMIX_APP_WILDCARD: u32 = u32::MAX;
+
 /// An integer type with its named values.
 pub struct Family {
     pub doc: &'static str,

@@ -1,0 +1,18 @@
+# build.rs writes the generated headers under target/. include/ holds the committed copy.
+
+# Cargo names the build script's directory only in its JSON messages.
+GENERATED_HEADERS = $(CARGO) check --quiet --message-format=json-render-diagnostics \
+	| sed -n 's|.*"out_dir":"\([^"]*/ferropmix-[0-9a-f]*/out\)".*|\1/include|p'
+
+.PHONY: headers check-headers
+
+headers:
+	cp "$$($(GENERATED_HEADERS))"/*.h include/
+
+check-headers:
+	@for header in "$$($(GENERATED_HEADERS))"/*.h; do \
+		diff -u "include/$${header##*/}" "$$header" \
+			|| { echo "include/ is stale: run 'make headers'" >&2; exit 1; }; \
+	done
+
+CHECK += check-headers
