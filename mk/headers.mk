@@ -4,7 +4,7 @@
 GENERATED_HEADERS = $(CARGO) check --quiet --message-format=json-render-diagnostics \
 	| sed -n 's|.*"out_dir":"\([^"]*/ferropmix-[0-9a-f]*/out\)".*|\1/include|p'
 
-.PHONY: headers check-headers
+.PHONY: headers check-headers check-headers-c check-headers-peers
 
 headers:
 	cp "$$($(GENERATED_HEADERS))"/*.h include/
@@ -15,4 +15,13 @@ check-headers:
 			|| { echo "include/ is stale: run 'make headers'" >&2; exit 1; }; \
 	done
 
-CHECK += check-headers
+check-headers-c: $(LIB)
+	ctests/abi/check-headers.sh $(LIB) $(CC) -xc -std=c99 -pedantic
+	ctests/abi/check-headers.sh $(LIB) $(CC) -xc -std=c11 -pedantic -O2
+
+check-headers-peers: $(LIB)
+	ctests/abi/check-headers.sh $(LIB) $(CXX) -xc++ -std=c++11
+	flags=$$(pkg-config --cflags pmix) && python3 ctests/abi/compare_headers.py $$flags
+
+CHECK += check-headers check-headers-c
+CHECK_PEERS += check-headers-peers
