@@ -25,7 +25,7 @@ PMIX_CFLAGS := -Iinclude
 
 # The files in mk/ append their own targets to these lists.
 CHECK := check-rust
-CHECK_PEERS :=
+CHECK_PEERS := peers
 SOAK :=
 LINT := lint-rust
 
@@ -35,9 +35,10 @@ LINT := lint-rust
 
 all: $(LIB)
 
-$(OUT)/libpmix.so.2: FORCE
+# With nothing changed this does not run cargo, which `sudo make install` would not find.
+$(OUT)/libpmix.so.2: Cargo.toml Cargo.lock $(shell find src $(wildcard build build.rs cbindgen.toml))
 	$(CARGO) build --profile $(CARGO_PROFILE)
-	@ln -sf libpmix.so $@
+	@ln -sf libpmix.so $@ && touch $@
 
 check-rust:
 	$(CARGO) test
