@@ -107,10 +107,10 @@ static void out_of_time(int signo)
 static void check_library(void)
 {
     const char *wanted = getenv("CTEST_EXPECTED_LIBRARY");
-    void *symbol = dlsym(RTLD_DEFAULT, "PMIx_Register_event_handler");
+    void *symbol = dlsym(RTLD_DEFAULT, "PMIx_Error_string");
     struct stat loaded, named;
     Dl_info where;
-    CHECK(symbol && dladdr(symbol, &where), "the library lacks PMIx_Register_event_handler");
+    CHECK(symbol && dladdr(symbol, &where), "the library lacks PMIx_Error_string");
     CHECK(stat(where.dli_fname, &loaded) == 0 && stat(wanted, &named) == 0 &&
               loaded.st_dev == named.st_dev && loaded.st_ino == named.st_ino,
           "the library in use is %s, not %s", where.dli_fname, wanted);

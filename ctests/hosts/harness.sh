@@ -92,6 +92,7 @@ mpirun5() {
 
 # start_slurm [preload]: by default a candidate launcher is mounted over the file that Slurm
 # opens. Debian's ranks would find that same file, so stock ones are pointed at a copy.
+# shellcheck disable=SC2120 # the argument is optional
 start_slurm() {
     local preload='' n
     if [[ ${1-} == preload ]]; then

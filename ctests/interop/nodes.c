@@ -1,39 +1,54 @@
-/* Jobs that span two servers. */
-#include "cluster.h"
+/* Jobs that span two servers, as on a cluster in mid-upgrade. */
+#include "interop.h"
 
 #define PLACEMENT "01011"
 
+/* Long enough that 6.1 compresses the fence's blob. */
+static char *address_of(pmix_rank_t rank)
+{
+    return formatted("%0*u", this_case->parameter ? 4000 : 20, rank);
+}
+
 static void put_address(void)
 {
-    pmix_value_t address = text("", formatted("address of %u", me.rank)).value;
-    CHECK_STATUS(PMIx_Put(PMIX_GLOBAL, "test.address", &address), PMIX_SUCCESS, "PMIx_Put");
-    CHECK_STATUS(PMIx_Commit(), PMIX_SUCCESS, "PMIx_Commit");
+    put("test.address", text("", address_of(me.rank)).value);
+    put("test.rank", number("", me.rank).value);
+    OK(PMIx_Commit());
 }
 
 static void check_addresses(void)
 {
-    for (pmix_proc_t peer = proc(me.nspace, 0); peer.rank < strlen(PLACEMENT); peer.rank++) {
-        pmix_value_t *value = NULL;
-        CHECK_STATUS(PMIx_Get(&peer, "test.address", NULL, 0, &value), PMIX_SUCCESS, "PMIx_Get of an address");
-        CHECK(is_text(value, formatted("address of %u", peer.rank)), "rank %u's address is wrong", peer.rank);
-    }
-    CHECK_STATUS(PMIx_Fence(NULL, 0, NULL, 0), PMIX_SUCCESS, "the closing PMIx_Fence");
+    for (pmix_proc_t peer = proc(me.nspace, 0); peer.rank < strlen(PLACEMENT); peer.rank++)
+        CHECK(is_text(get(peer, "test.address"), address_of(peer.rank)) && is_number(get(peer, "test.rank"), peer.rank),
+              "rank %u's data is wrong", peer.rank);
+    fence(false);
+}
+
+/* The form of a fence's blob cannot be negotiated, so the administrator of a cluster with 6.x has to name it. */
+static infos_t choose_fence_blob(void)
+{
+    if (this_case->other_server == STOCK_6_1 && this_node == 0) setenv("PMIX_MCA_pmix_fence_blob", "new", 1);
+    return PLAIN;
 }
 
 ROLE(collects)
 {
-    pmix_info_t collect = yes(PMIX_COLLECT_DATA);
     put_address();
-    CHECK_STATUS(PMIx_Fence(NULL, 0, &collect, 1), PMIX_SUCCESS, "PMIx_Fence");
+    fence(true);
     check_addresses();
 }
 
-NODES_CASE(nodes, fence)
+NODE_PAIR_CASE(fence, .info = choose_fence_blob)
 {
     add_placed_job("job", PLACEMENT, PLAIN);
     run_local_ranks("job", "collects");
     CHECK(cluster_calls.fences == 2, "%d fence upcalls, want 2", cluster_calls.fences);
-    CHECK(cluster_calls.modexes == 0, "collected data was fetched again");
+    CHECK(cluster_calls.modexes == 0, "collected data was fetched again on node %u", this_node);
+}
+
+NODE_PAIR_CASE(large_fence, .info = choose_fence_blob, .parameter = true)
+{
+    nodes_fence();
 }
 
 ROLE(fetches)
@@ -42,7 +57,7 @@ ROLE(fetches)
     check_addresses();
 }
 
-NODES_CASE(nodes, direct_modex)
+NODE_PAIR_CASE(direct_modex)
 {
     add_placed_job("job", PLACEMENT, PLAIN);
     run_local_ranks("job", "fetches");
@@ -68,7 +83,7 @@ ROLE(meets)
     CHECK_STATUS(PMIx_Disconnect(&job, 1, NULL, 0), PMIX_SUCCESS, "PMIx_Disconnect");
 }
 
-NODES_CASE(nodes, connect_publish_and_notify)
+NODE_PAIR_CASE(connect_publish_and_notify)
 {
     add_placed_job("job", "01", PLAIN);
     run_local_ranks("job", "meets");
