@@ -1,1 +1,3 @@
 //! System calls and libraries that are loaded at run time.
+
+pub mod hwloc;

@@ -12,6 +12,10 @@ pub const GREETING_TIME: Duration = Duration::from_secs(30);
 pub const MESSAGE_BYTES: usize = 256 * MIB;
 /// Arrays inside arrays.
 pub const NESTING: usize = 32;
+/// The memory that decoding may take for each byte read, beyond [`DECODED_ALLOWANCE`].
+pub const DECODED_PER_BYTE: usize = 8;
+/// The memory that decoding one buffer may take, however little it has read.
+pub const DECODED_ALLOWANCE: usize = 32 * MIB;
 /// What one compressed value may inflate to.
 pub const INFLATED_BYTES: usize = 256 * MIB;
 /// The nodes that a node map may expand to.
@@ -30,3 +34,5 @@ pub const CACHED_EVENT_BYTES: usize = 64 * MIB;
 pub const REQUESTS_PER_PEER: usize = 1 << 17;
 /// One parameter file.
 pub const PARAM_FILE_BYTES: u64 = MIB as u64;
+/// The processor numbers that a cpuset or a locality string may name.
+pub const PROCESSORS: u32 = 1 << 20;

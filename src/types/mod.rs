@@ -1,10 +1,11 @@
 //! The owned values that the rest of the library works with.
 
+pub mod datatype;
 mod environment;
 mod info;
 pub mod limits;
-pub mod names;
 pub mod logging;
+pub mod names;
 pub mod param_file;
 mod proc;
 mod records;
@@ -16,7 +17,7 @@ mod value;
 pub use environment::Environment;
 pub use info::{Directives, Info};
 pub use proc::{Proc, Rank};
-pub use records::{App, Envar, Published, Query};
+pub use records::{App, Envar, Published, Query, Record};
 pub use settings::Settings;
 pub use status::{Result, Status, try_copy, try_vec};
 pub use text::Text;

@@ -49,7 +49,8 @@ impl Value {
         let wide = match *self {
             Self::Scalar(PMIX_BOOL | PMIX_FLOAT | PMIX_DOUBLE | PMIX_POINTER, _) => return None,
             Self::Scalar(
-                PMIX_INT | PMIX_INT8 | PMIX_INT16 | PMIX_INT32 | PMIX_INT64 | PMIX_STATUS | PMIX_PID | PMIX_TIME,
+                PMIX_INT | PMIX_INT8 | PMIX_INT16 | PMIX_INT32 | PMIX_INT64 | PMIX_STATUS | PMIX_PID
+                | PMIX_TIME,
                 bits,
             ) => i128::from(bits.cast_signed()),
             Self::Scalar(_, bits) => i128::from(bits),
@@ -70,6 +71,7 @@ impl Value {
     pub fn as_text(&self) -> Option<&Text> {
         match self {
             Self::String(text) => text.as_ref(),
+            Self::Record(PMIX_PROC_NSPACE, fields) => fields.first()?.as_text(),
             _ => None,
         }
     }

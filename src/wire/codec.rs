@@ -59,6 +59,17 @@ impl Writer {
         self.failure.map_or(Ok(self.bytes.into()), Err)
     }
 
+    /// What was written, or the first failure.
+    pub fn outcome(&self) -> Result<&[u8]> {
+        self.failure.map_or(Ok(&self.bytes), Err)
+    }
+
+    pub fn reserve(&mut self, additional: usize) {
+        if self.bytes.try_reserve(additional).is_err() {
+            self.fail(Status::NOMEM);
+        }
+    }
+
     #[inline]
     pub fn raw(&mut self, bytes: &[u8]) {
         match self.bytes.try_reserve(bytes.len()) {
@@ -164,11 +175,27 @@ pub struct Reader {
     position: usize,
     format: Format,
     depth: usize,
+    /// The memory that the elements decoded so far take.
+    decoded: usize,
+    allowance: usize,
 }
 
 impl Reader {
     pub fn new(bytes: Bytes, format: Format) -> Self {
-        Self { bytes, position: 0, format, depth: 0 }
+        Self { bytes, position: 0, format, depth: 0, decoded: 0, allowance: limits::DECODED_ALLOWANCE }
+    }
+
+    /// A reader for the caller's own data, which may take any amount of memory.
+    pub fn unmetered(bytes: Bytes, format: Format) -> Self {
+        Self { allowance: usize::MAX, ..Self::new(bytes, format) }
+    }
+
+    /// Accounts for decoded memory, since an element of one byte can take sixty.
+    #[inline]
+    pub fn charge(&mut self, memory: usize) -> Result<()> {
+        self.decoded = self.decoded.saturating_add(memory);
+        let excess = self.decoded.saturating_sub(self.position * limits::DECODED_PER_BYTE);
+        if excess > self.allowance { Err(Status::OUT_OF_RESOURCE) } else { Ok(()) }
     }
 
     pub fn format(&self) -> Format {
@@ -248,6 +275,11 @@ impl Reader {
         Ok(self.bytes.slice(start..self.position))
     }
 
+    /// The bytes that were read since `start`, an earlier position.
+    pub fn since(&self, start: usize) -> Bytes {
+        self.bytes.slice(start..self.position)
+    }
+
     /// Reads one level further down, within [`limits::NESTING`].
     pub fn descend<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.depth == limits::NESTING {
@@ -287,9 +319,14 @@ impl Reader {
     }
 
     /// Collects `count` results. Memory follows what was read, not what was announced.
-    pub fn repeat<T>(&mut self, count: usize, mut read: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+    pub fn repeat<T>(
+        &mut self,
+        count: usize,
+        mut read: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
         let mut items = try_vec(count.min(64))?;
         for _ in 0..count {
+            self.charge(size_of::<T>())?;
             items.try_reserve(1)?;
             items.push(read(self)?);
         }
@@ -300,6 +337,7 @@ impl Reader {
     pub fn until_end<T>(&mut self, mut read: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
         let mut items = Vec::new();
         while !self.is_empty() {
+            self.charge(size_of::<T>())?;
             items.try_reserve(1)?;
             items.push(read(self)?);
         }
@@ -333,7 +371,7 @@ impl Reader {
     }
 
     pub fn key_value(&mut self) -> Result<Info> {
-        let key = Text::try_new(self.single(PMIX_KVAL)?.c_string()?.ok_or(Status::UNPACK_FAILURE)?)?;
+        let key = Text::try_new(self.single(PMIX_KVAL)?.key()?)?;
         Ok(Info { key, flags: 0, value: Value::read(self)? })
     }
 }
