@@ -70,3 +70,9 @@ pub unsafe fn append(buffer: &mut pmix_data_buffer_t, bytes: &[u8]) -> Result<()
     }
     Ok(())
 }
+
+/// Whether `bytes` lie in the buffer, so that growing it would move them.
+#[inline]
+pub fn contains(buffer: &pmix_data_buffer_t, bytes: &[u8]) -> bool {
+    bytes.as_ptr().addr().wrapping_sub(buffer.base_ptr.addr()) < buffer.bytes_used
+}

@@ -3,10 +3,12 @@
 pub mod datatype;
 mod environment;
 mod info;
+mod inspect;
 pub mod limits;
 pub mod logging;
 pub mod names;
 pub mod param_file;
+pub mod print;
 mod proc;
 mod records;
 pub mod settings;

@@ -2,8 +2,10 @@
 
 mod codec;
 pub mod compress;
+mod footprint;
 mod scalar;
 mod value;
 
 pub use codec::{Format, Item, Reader, Writer};
+pub use footprint::footprint;
 pub use value::regex_length;
