@@ -24,7 +24,7 @@ def compile_with(flags: list[str], source: str) -> str:
 
 def macros(flags: list[str]) -> dict[str, str]:
     """Each name, with its parameter list or else its body."""
-    found = re.findall(r"^#define (PMIX_\w+|pmix_\w+)(\(.*?\)| .+)", compile_with([*flags, "-E", "-dM"], ""), re.M)
+    found = re.findall(r"^#define (PMIX_\w+|pmix_\w+)(\(.*?\)| .+)", compile_with([*flags, "-E", "-dM"], ""), re.MULTILINE)
     return {name: rest for name, rest in found if not OF_THE_RELEASE.match(name)}
 
 

@@ -1,0 +1,43 @@
+# Measurements beside stock OpenPMIx: see bench/README.md. BENCH picks the parts.
+
+BENCH ?= core one-core scale growth width mixed real-jobs
+RESULTS := $(OUT)/bench
+COMPARE = bench/compare $(LIB) $(COMPARE_FLAGS)
+CHART_PYTHON := $(RESULTS)/venv/bin/python
+# The workloads that have ranks, and so can have them on another library than their server.
+TWO_SIDED := $(addprefix --only ,client. $(addprefix width.,publish group connect query modex output python))
+
+BENCH_PARTS := $(addprefix bench-,core one-core scale growth width mixed real-jobs)
+.PHONY: bench $(BENCH_PARTS)
+bench: $(BENCH:%=bench-%)
+$(BENCH_PARTS): peers $(LIB) | $(RESULTS)
+
+$(RESULTS):
+	mkdir -p $@
+
+$(CHART_PYTHON):
+	python3 -m venv $(RESULTS)/venv
+	$@ -m pip install --quiet --disable-pip-version-check matplotlib
+
+# A row that misses its target is reported, and does not keep the other parts from running.
+bench-core: $(CHART_PYTHON)
+	$(COMPARE) --hash-too --json $(RESULTS)/core.json
+	$(CHART_PYTHON) bench/chart $(RESULTS)/core.json $(RESULTS)/speedup.svg
+	-bench/shortfall $(RESULTS)/core.json
+
+bench-one-core:
+	taskset -c 0 $(COMPARE) --hash-too --json $(RESULTS)/one-core.json
+	-bench/shortfall --parity $(RESULTS)/one-core.json
+
+bench-scale bench-growth bench-width: bench-%:
+	$(COMPARE) --hash-too --only $*. --timeout 30 --json $(RESULTS)/$*.json
+	-bench/shortfall --parity $(RESULTS)/$*.json
+
+bench-mixed:
+	$(COMPARE) $(TWO_SIDED) --against $(STOCK_5_0) --hash-too --ranks-on $(STOCK_5_0) --json $(RESULTS)/stock-ranks.json
+	-bench/shortfall --parity $(RESULTS)/stock-ranks.json
+	$(COMPARE) $(TWO_SIDED) --against $(STOCK_5_0) --hash-too --server-on $(STOCK_5_0) --json $(RESULTS)/stock-server.json
+	-bench/shortfall --parity $(RESULTS)/stock-server.json
+
+bench-real-jobs:
+	bench/real-jobs $(LIB)
