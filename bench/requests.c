@@ -1,5 +1,5 @@
 /* width.* and scale.fence_*: requests that reach the host, which answers at once. The ranks' side is in
- * requests_rank.c and rank.py. */
+ * requests_rank.c and python_rank.py. */
 #include "launcher.h"
 
 #include <sys/wait.h>
@@ -226,7 +226,7 @@ static void python(void)
 {
     char *script, box[32];
     int status;
-    CHECK(asprintf(&script, "%s/rank.py", getenv("YARD_HOME")) > 0, "out of memory");
+    CHECK(asprintf(&script, "%s/python_rank.py", getenv("YARD_HOME")) > 0, "out of memory");
     snprintf(box, sizeof box, "%ld", param("ms"));
     add_upcalls();
     start(1, 1, 0);

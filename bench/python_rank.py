@@ -1,4 +1,4 @@
-"""rank.py MILLISECONDS: the rank of width.python. It times calls through python3-pmix."""
+"""python_rank.py MILLISECONDS: the rank of width.python. It times calls through python3-pmix."""
 
 import os
 import sys
