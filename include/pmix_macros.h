@@ -284,7 +284,8 @@
 #define PMIX_ENDPOINT_FREE(array, count) PMIX_THEN_CLEAR_(PMIx_Endpoint_free(array, count), array)
 
 #define PMIX_FABRIC_STATIC_INIT {NULL, 0, NULL, 0, NULL}
-#define PMIX_FABRIC_CONSTRUCT(fabric) PMIx_Fabric_construct(fabric)
+// Unlike PMIx_Fabric_construct, this has always left the index at 0.
+#define PMIX_FABRIC_CONSTRUCT(fabric) ((void) memset(fabric, 0, sizeof(pmix_fabric_t)))
 
 // Statistics
 

@@ -8,6 +8,7 @@ use std::ptr;
 
 use super::boundary::guard_or;
 use crate::abi::*;
+use crate::cmem::{c_bytes, malloc_text};
 use crate::types::{Status, names};
 
 /// PRRTE scans this for a word and then a 5.x version.
@@ -46,7 +47,7 @@ fn static_text(look_up: impl FnOnce() -> &'static CStr) -> *const c_char {
 
 /// Looks a C string up. NULL has no entry.
 unsafe fn find<T>(text: *const c_char, look_up: fn(&[u8]) -> Option<T>) -> Option<T> {
-    guard_or(None, || (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_bytes()).and_then(look_up))
+    guard_or(None, || unsafe { c_bytes(text) }.and_then(look_up))
 }
 
 /// The library's name and version, as static text.
@@ -82,8 +83,7 @@ pub unsafe extern "C" fn PMIx_Get_attribute_name(key: *const c_char) -> *const c
 /// The flags of an info, in words. The caller frees the text.
 #[unsafe(no_mangle)]
 pub extern "C" fn PMIx_Info_directives_string(flags: pmix_info_directives_t) -> *mut c_char {
-    // SAFETY: static text ends in a NUL.
-    unsafe { libc::strdup(static_text(|| names::directive_names(flags))) }
+    guard_or(None, || malloc_text(names::directive_names(flags).to_bytes()).ok()).unwrap_or(ptr::null_mut())
 }
 
 /// The C name of a data type, as static text.
