@@ -54,6 +54,8 @@ pub enum Number {
     Signed,
     /// Signed in memory, but packed as the unsigned number of the same bits.
     SignedBits,
+    /// The other way round.
+    UnsignedBits,
     Float,
     Pointer,
 }
@@ -237,7 +239,7 @@ static LAYOUTS: [Option<Layout>; PMIX_NODE_PID as usize + 1] = layouts! {
         Unsigned u8: PMIX_BYTE PMIX_UINT8 PMIX_PERSIST PMIX_SCOPE PMIX_DATA_RANGE PMIX_COMMAND PMIX_PROC_STATE
             PMIX_ALLOC_DIRECTIVE PMIX_JOB_STATE PMIX_LINK_STATE PMIX_RESBLOCK_DIRECTIVE;
         Unsigned u16: PMIX_UINT16 PMIX_DATA_TYPE PMIX_IOF_CHANNEL PMIX_LOCTYPE PMIX_STOR_ACCESS_TYPE;
-        Unsigned u32: PMIX_UINT PMIX_UINT32 PMIX_INFO_DIRECTIVES PMIX_PROC_RANK;
+        Unsigned u32: PMIX_UINT32 PMIX_INFO_DIRECTIVES PMIX_PROC_RANK;
         Unsigned u64: PMIX_UINT64 PMIX_DEVTYPE PMIX_STOR_MEDIUM PMIX_STOR_ACCESS PMIX_STOR_PERSIST;
         Unsigned usize: PMIX_SIZE;
         Signed i8: PMIX_INT8;
@@ -246,6 +248,7 @@ static LAYOUTS: [Option<Layout>; PMIX_NODE_PID as usize + 1] = layouts! {
         Signed i64: PMIX_INT64;
         SignedBits libc::pid_t: PMIX_PID;
         SignedBits libc::time_t: PMIX_TIME;
+        UnsignedBits std::ffi::c_uint: PMIX_UINT;
         Float f32: PMIX_FLOAT;
         Float f64: PMIX_DOUBLE;
         Pointer usize: PMIX_POINTER;

@@ -86,13 +86,13 @@ impl Value {
                     || text.iter().take_while(|byte| byte.is_ascii_digit()).any(|&digit| digit != b'0'),
             );
         }
-        let starts_with = |word: &str| {
-            text.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word.as_bytes()))
+        let means = |word: &str| match word.len() {
+            1 => text.eq_ignore_ascii_case(word.as_bytes()),
+            length => text.get(..length).is_some_and(|start| start.eq_ignore_ascii_case(word.as_bytes())),
         };
-        [("yes", true), ("true", true), ("no", false), ("false", false)]
-            .into_iter()
-            .find(|(word, _)| starts_with(word))
-            .map(|(_, truth)| truth)
+        let words =
+            [(true, ["yes", "true", "enable", "y", "t"]), (false, ["no", "false", "disable", "n", "f"])];
+        words.into_iter().find(|(_, words)| words.iter().copied().any(means)).map(|(truth, _)| truth)
     }
 
     /// A number as another numeric type. An integer type takes the whole part of a real.
@@ -106,7 +106,9 @@ impl Value {
             Number::Float => Some(real as f32)
                 .filter(|narrow| narrow.is_finite() == real.is_finite())
                 .map(|narrow| narrow.to_bits().into()),
-            Number::Unsigned if real < 0.0 => return Err(Status(PMIX_ERR_CHANGE_SIGN)),
+            Number::Unsigned | Number::UnsignedBits if real < 0.0 => {
+                return Err(Status(PMIX_ERR_CHANGE_SIGN));
+            }
             _ if from == Number::Float && real.is_nan() => None,
             _ => {
                 let whole = integer.unwrap_or(real as i128);

@@ -246,6 +246,11 @@ fn record(prefix: &[u8], head: &[u8], whole: &Value, fields: &[Value]) -> Result
                 most
             )
         }
+        (PMIX_DEVICE, [uuid, name, kind]) => {
+            join!(head, "\tValue: UUID: ", uuid, " OSName: ", name, " Type: ", kind)
+        }
+        (PMIX_RESOURCE_UNIT, [kind, count]) => join!(head, "\tValue: Type: ", kind, "  Count: ", count),
+        (PMIX_NODE_PID, [host, node, pid]) => join!(head, "\tValue: Host ", host, "(", node, ") PID ", pid),
         (PMIX_ENDPOINT, [uuid, name, address]) => {
             join!(head, "\tValue: ", uuid, "(", name, ") #bytes: ", address)
         }

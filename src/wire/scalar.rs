@@ -32,7 +32,9 @@ impl Writer {
             Number::Pointer => {}
             Number::Float => self.float(size, bits),
             _ if size == 1 => self.raw(&[bits as u8]),
-            Number::Signed => self.signed(number.widen(bits, size).cast_signed()),
+            Number::Signed | Number::UnsignedBits => {
+                self.signed(Number::Signed.widen(bits, size).cast_signed())
+            }
             _ => self.unsigned(Number::Unsigned.widen(bits, size)),
         }
     }
@@ -77,7 +79,7 @@ impl Reader {
             Number::Pointer => return Ok(0),
             Number::Float => return self.float(size),
             _ if size == 1 => return Ok(number.load(self.raw(1)?)),
-            Number::Signed => (self.signed()?.cast_unsigned(), number),
+            Number::Signed | Number::UnsignedBits => (self.signed()?.cast_unsigned(), Number::Signed),
             _ => (self.unsigned()?, Number::Unsigned),
         };
         if sent_as.widen(bits, size) == bits {

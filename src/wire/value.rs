@@ -388,3 +388,6 @@ macro_rules! record_items {
 }
 
 record_items!(App, Query, Published);
+
+#[cfg(test)]
+mod tests;
