@@ -3,6 +3,7 @@
 use std::ffi::{CStr, c_char};
 use std::ptr;
 
+use crate::abi::pmix_byte_object_t;
 use crate::types::{Result, Status, Text, try_vec};
 
 /// Borrows a C array. NULL with a count above zero is `PMIX_ERR_BAD_PARAM`.
@@ -67,14 +68,33 @@ pub fn fill_array(array: &mut [c_char], text: &[u8]) {
 ///
 /// # Safety
 /// `array` is NULL or has room for `size` bytes, and `text` is readable.
-#[inline]
+#[inline(always)]
 pub unsafe fn load_array(array: *mut c_char, size: usize, text: *const [u8]) {
-    let length = text.len().min(size.saturating_sub(1));
-    if !array.is_null() {
-        unsafe {
-            ptr::copy(text.cast(), array, length);
-            array.add(length).write_bytes(0, size - length);
+    let (length, text) = (text.len().min(size.saturating_sub(1)), text.cast::<c_char>());
+    unsafe {
+        match length {
+            _ if array.is_null() => {}
+            // Most keys and namespaces: two overlapping moves cost less than a call to memmove.
+            8..16 => load_ends::<u64>(array, size, text, length),
+            16..=32 => load_ends::<u128>(array, size, text, length),
+            _ => {
+                ptr::copy(text, array, length);
+                array.add(length).write_bytes(0, size - length);
+            }
         }
+    }
+}
+
+/// [`load_array`] for text of one to two `Word`s.
+#[inline(always)]
+unsafe fn load_ends<Word>(array: *mut c_char, size: usize, text: *const c_char, length: usize) {
+    let last = length - size_of::<Word>();
+    unsafe {
+        let (head, tail) =
+            (text.cast::<Word>().read_unaligned(), text.add(last).cast::<Word>().read_unaligned());
+        array.write_bytes(0, size);
+        array.cast::<Word>().write_unaligned(head);
+        array.add(last).cast::<Word>().write_unaligned(tail);
     }
 }
 
@@ -176,6 +196,12 @@ pub fn malloc_bytes(bytes: &[u8]) -> Result<*mut c_char> {
     }
     malloc::<c_char>(bytes.len())
         .inspect(|block| unsafe { ptr::copy_nonoverlapping(bytes.as_ptr(), block.cast(), bytes.len()) })
+}
+
+/// A byte object that holds `bytes`.
+#[inline]
+pub fn malloc_object(bytes: &[u8]) -> Result<pmix_byte_object_t> {
+    Ok(pmix_byte_object_t { bytes: malloc_bytes(bytes)?, size: bytes.len() })
 }
 
 /// A NULL-terminated array of strings, each a block of its own.

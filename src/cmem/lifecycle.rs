@@ -5,7 +5,7 @@ use std::ptr;
 
 use super::block::{
     argv_bytes, bounded_bytes, c_bytes, calloc, fill_array, free_argv, malloc, malloc_argv, malloc_bytes,
-    malloc_optional_text, malloc_text, slice,
+    malloc_object, malloc_one, malloc_optional_text, malloc_text, slice,
 };
 use super::read::{held_element, held_regex, object_bytes};
 use super::write::make_room;
@@ -118,6 +118,7 @@ pub(super) unsafe fn destruct_value(value: &mut pmix_value_t) {
                 Shape::Undef | Shape::Scalar(_) => {}
                 // Both start with the pointer to their one block.
                 Shape::String | Shape::Bytes => libc::free(value.data.ptr),
+                _ if value.r#type == PMIX_PROC => libc::free(value.data.ptr),
                 _ => release_held(value, layout),
             }
         }
@@ -169,11 +170,10 @@ unsafe fn release_field(field: &Field, record: *mut c_void) {
 
 /// A regex in a byte object. Text gets a NUL if it came without.
 pub(super) fn regex_object(regex: &[u8]) -> Result<pmix_byte_object_t> {
-    Ok(if regex.is_empty() || regex.contains(&0) {
-        pmix_byte_object_t { bytes: malloc_bytes(regex)?, size: regex.len() }
-    } else {
-        pmix_byte_object_t { bytes: malloc_text(regex)?, size: regex.len() + 1 }
-    })
+    if regex.is_empty() || regex.contains(&0) {
+        return malloc_object(regex);
+    }
+    Ok(pmix_byte_object_t { bytes: malloc_text(regex)?, size: regex.len() + 1 })
 }
 
 /// Overwrites `target` with a deep copy of `source`. A failure leaves it constructed.
@@ -243,7 +243,8 @@ unsafe fn hold_copy_within(
                 );
             }
             Shape::String => target.data.string = malloc_optional_text(c_bytes(*element.cast()))?,
-            Shape::Bytes => target.data.bo = copy_object(&*element.cast())?,
+            Shape::Bytes => target.data.bo = malloc_object(object_bytes(&*element.cast())?)?,
+            _ if kind == PMIX_PROC => target.data.proc = malloc_one(element.cast::<pmix_proc_t>().read())?,
             _ => return hold_compound(kind, layout, element, target, depth),
         }
         target.r#type = kind;
@@ -260,24 +261,9 @@ unsafe fn hold_compound(
     depth: usize,
 ) -> Result<()> {
     unsafe {
-        if layout.holding == Holding::Boxed && is_flat(kind, layout) {
-            // A namespace may be given as a string that is shorter than the array.
-            target.data.ptr = match kind {
-                PMIX_PROC => malloc_bytes(slice(element.cast(), layout.size)?)?.cast(),
-                _ => duplicate(kind, element)?,
-            };
-            target.r#type = kind;
-            return Ok(());
-        }
         copy(kind, layout, element, make_room(kind, layout, target)?, depth)
             .inspect_err(|_| destruct_value(target))
     }
-}
-
-#[inline]
-unsafe fn copy_object(source: &pmix_byte_object_t) -> Result<pmix_byte_object_t> {
-    let bytes = unsafe { object_bytes(source) }?;
-    Ok(pmix_byte_object_t { bytes: malloc_bytes(bytes)?, size: bytes.len() })
 }
 
 /// Overwrites `target` with a copy of an info. A persistent value is shared, since no info owns it.
@@ -292,7 +278,8 @@ pub unsafe fn copy_info(source: &pmix_info_t, target: &mut pmix_info_t) -> Resul
 #[inline(always)]
 unsafe fn copy_info_within(source: &pmix_info_t, target: &mut pmix_info_t, depth: usize) -> Result<()> {
     unsafe {
-        fill_array(&mut target.key, bounded_bytes(source.key.as_ptr(), KEY_SIZE - 1));
+        target.key = source.key;
+        target.key[KEY_SIZE - 1] = 0;
         target.flags = source.flags;
         if source.flags & PMIX_INFO_PERSISTENT != 0 {
             target.value = ptr::read(&source.value);
@@ -314,7 +301,7 @@ unsafe fn copy(
         match layout.shape {
             Shape::Undef | Shape::Scalar(_) => ptr::copy_nonoverlapping(from, to, layout.size),
             Shape::String => *to.cast() = malloc_optional_text(c_bytes(*from.cast()))?,
-            Shape::Bytes => *to.cast() = copy_object(&*from.cast())?,
+            Shape::Bytes => *to.cast() = malloc_object(object_bytes(&*from.cast())?)?,
             Shape::Regex => *to.cast() = regex_object(held_regex(&*from.cast())?.0)?,
             Shape::Buffer => buffer::append(&mut *to.cast(), buffer::unread(&*from.cast())?)?,
             Shape::Value => copy_value_within(&*from.cast(), &mut *to.cast(), depth)?,

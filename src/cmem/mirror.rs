@@ -7,7 +7,7 @@ use std::ptr;
 use bytes::Bytes;
 
 use super::block::{
-    array_text, fill_array, free_argv, malloc_argv, malloc_bytes, malloc_text, read_text, realloc, slice,
+    array_text, fill_array, free_argv, malloc_argv, malloc_object, malloc_text, read_text, realloc, slice,
     try_collect,
 };
 use super::lifecycle::{destruct, destruct_info, destruct_value};
@@ -128,7 +128,7 @@ impl Mirror for Bytes {
 
     #[inline]
     fn to_c(&self) -> Result<Self::C> {
-        Ok(pmix_byte_object_t { bytes: malloc_bytes(self)?, size: self.len() })
+        malloc_object(self)
     }
 
     unsafe fn destruct(c: &mut Self::C) {

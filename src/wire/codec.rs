@@ -5,6 +5,7 @@
 
 use bytes::Bytes;
 
+use super::scalar::{LONGEST_NUMBER, decode_number, encode_number, unzigzag, zigzag};
 use crate::abi::*;
 use crate::types::{DataType, Info, Result, Status, Text, Value, limits, try_vec};
 
@@ -78,24 +79,28 @@ impl Writer {
         }
     }
 
-    /// Seven bits to a byte, low group first. Unlike LEB128, a ninth byte carries a full eight.
-    #[inline]
-    pub fn unsigned(&mut self, mut number: u64) {
-        for _ in 0..8 {
-            if number < 0x80 {
-                break;
-            }
-            self.raw(&[number as u8 | 0x80]);
-            number >>= 7;
+    #[inline(always)]
+    pub fn unsigned(&mut self, number: u64) {
+        if number < 0x80 && self.bytes.len() < self.bytes.capacity() {
+            return self.bytes.push(number as u8);
         }
-        self.raw(&[number as u8]);
+        self.long_unsigned(number);
+    }
+
+    fn long_unsigned(&mut self, number: u64) {
+        let (mut encoded, end) = ([0; LONGEST_NUMBER], self.bytes.len());
+        let length = encode_number(number, &mut encoded);
+        // A copy of a fixed size needs no call.
+        self.raw(&encoded);
+        self.bytes.truncate(end + length);
     }
 
     #[inline]
     pub fn signed(&mut self, number: i64) {
-        self.unsigned(((number << 1) ^ (number >> 63)).cast_unsigned());
+        self.unsigned(zigzag(number));
     }
 
+    #[inline]
     pub fn c_string(&mut self, text: Option<&[u8]>) {
         let Some(text) = text else { return self.signed(0) };
         self.signed(text.len() as i64 + 1);
@@ -103,6 +108,7 @@ impl Writer {
         self.raw(&[0]);
     }
 
+    #[inline]
     pub fn sized_bytes(&mut self, bytes: &[u8]) {
         self.unsigned(bytes.len() as u64);
         self.raw(bytes);
@@ -232,23 +238,26 @@ impl Reader {
         Ok(self.raw(1)?[0])
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn unsigned(&mut self) -> Result<u64> {
-        let mut number = 0;
-        for shift in (0..56).step_by(7) {
-            let byte = self.byte()?;
-            number |= u64::from(byte & 0x7f) << shift;
-            if byte < 0x80 {
-                return Ok(number);
+        match self.bytes.get(self.position) {
+            Some(&byte @ ..0x80) => {
+                self.position += 1;
+                Ok(byte.into())
             }
+            _ => self.long_unsigned(),
         }
-        Ok(number | u64::from(self.byte()?) << 56)
+    }
+
+    fn long_unsigned(&mut self) -> Result<u64> {
+        let (number, length) = decode_number(self.unread())?;
+        self.position += length;
+        Ok(number)
     }
 
     #[inline]
     pub fn signed(&mut self) -> Result<i64> {
-        let zigzag = self.unsigned()?;
-        Ok((zigzag >> 1).cast_signed() ^ -(zigzag & 1).cast_signed())
+        self.unsigned().map(unzigzag)
     }
 
     /// Checks an announced count of bytes or elements against the bytes that are left.
@@ -260,12 +269,25 @@ impl Reader {
     /// A string as C would see it: up to its first NUL.
     #[inline]
     pub fn c_string(&mut self) -> Result<Option<&[u8]>> {
-        let length = self.signed()?;
-        let bytes = self.raw(self.plausible(length)?)?;
-        if bytes.is_empty() {
-            return Ok(None);
+        Ok(self.terminated()?.map(|text| &text[..memchr::memchr(0, text).unwrap_or(text.len())]))
+    }
+
+    /// A string without its last NUL, for a copy into C memory, where earlier ones do no harm.
+    #[inline(always)]
+    pub fn terminated(&mut self) -> Result<Option<&[u8]>> {
+        let length = self.signed()?.try_into().map_err(|_| Status::READ_PAST_END)?;
+        match self.raw(length)? {
+            [] => Ok(None),
+            [text @ .., 0] => Ok(Some(text)),
+            _ => Err(Status::UNPACK_FAILURE),
         }
-        Ok(Some(&bytes[..memchr::memchr(0, bytes).ok_or(Status::UNPACK_FAILURE)?]))
+    }
+
+    /// Like [`Reader::sized_bytes`], but only borrowed.
+    #[inline]
+    pub fn sized_slice(&mut self) -> Result<&[u8]> {
+        let length = self.unsigned()?.try_into().map_err(|_| Status::READ_PAST_END)?;
+        self.raw(length)
     }
 
     pub fn sized_bytes(&mut self) -> Result<Bytes> {

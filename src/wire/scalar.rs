@@ -8,6 +8,65 @@ use crate::types::{DataType, Result, Status};
 /// What stands for a run of pointers, however long. Addresses mean nothing to a peer.
 const POINTER_MARK: u8 = 1;
 
+pub(super) const LONGEST_NUMBER: usize = 9;
+/// The numbers of a run that are encoded between two visits to the writer.
+const BATCH: usize = 32;
+
+/// Seven bits to a byte, low group first. Unlike LEB128, a ninth byte carries a full eight.
+#[inline(always)]
+pub(super) fn encode_number(mut number: u64, out: &mut [u8]) -> usize {
+    let (out, mut length) = (&mut out[..LONGEST_NUMBER], 0);
+    while number >= 0x80 && length < LONGEST_NUMBER - 1 {
+        out[length] = number as u8 | 0x80;
+        (number, length) = (number >> 7, length + 1);
+    }
+    out[length] = number as u8;
+    length + 1
+}
+
+/// The number at the start of `bytes`, and its length.
+#[inline(always)]
+pub(super) fn decode_number(bytes: &[u8]) -> Result<(u64, usize)> {
+    let mut number = 0;
+    for index in 0..LONGEST_NUMBER - 1 {
+        let byte = *bytes.get(index).ok_or(Status::READ_PAST_END)?;
+        number |= u64::from(byte & 0x7f) << (7 * index);
+        if byte < 0x80 {
+            return Ok((number, index + 1));
+        }
+    }
+    let last = *bytes.get(LONGEST_NUMBER - 1).ok_or(Status::READ_PAST_END)?;
+    Ok((number | u64::from(last) << 56, LONGEST_NUMBER))
+}
+
+#[inline(always)]
+pub(super) fn zigzag(number: i64) -> u64 {
+    ((number << 1) ^ (number >> 63)).cast_unsigned()
+}
+
+#[inline(always)]
+pub(super) fn unzigzag(number: u64) -> i64 {
+    (number >> 1).cast_signed() ^ -(number & 1).cast_signed()
+}
+
+/// The unsigned number that stands for an integer of more than one byte.
+#[inline(always)]
+fn to_wire(number: Number, size: usize, bits: u64) -> u64 {
+    match number {
+        Number::Signed | Number::UnsignedBits => zigzag(Number::Signed.widen(bits, size).cast_signed()),
+        _ => Number::Unsigned.widen(bits, size),
+    }
+}
+
+#[inline(always)]
+fn from_wire(number: Number, size: usize, sent: u64) -> Result<u64> {
+    match number {
+        _ if Number::Unsigned.widen(sent, size) != sent => Err(Status::UNPACK_FAILURE),
+        Number::Signed | Number::UnsignedBits => Ok(number.widen(unzigzag(sent).cast_unsigned(), size)),
+        _ => Ok(number.widen(sent, size)),
+    }
+}
+
 fn scalar_layout(kind: DataType) -> Result<(Number, usize)> {
     match *layout(kind)? {
         Layout { shape: Shape::Scalar(number), size, .. } => Ok((number, size)),
@@ -18,7 +77,7 @@ fn scalar_layout(kind: DataType) -> Result<(Number, usize)> {
 impl Writer {
     /// Writes what precedes a run of numbers, once for the whole run.
     #[inline]
-    pub(super) fn run_prefix(&mut self, kind: DataType) {
+    fn run_prefix(&mut self, kind: DataType) {
         match kind {
             PMIX_PID => self.unsigned(PMIX_UINT32.into()),
             PMIX_POINTER => self.raw(&[POINTER_MARK]),
@@ -26,8 +85,8 @@ impl Writer {
         }
     }
 
-    #[inline]
-    pub(super) fn scalar(&mut self, number: Number, size: usize, bits: u64) {
+    #[inline(always)]
+    fn scalar(&mut self, number: Number, size: usize, bits: u64) {
         match number {
             Number::Pointer => {}
             Number::Float => self.float(size, bits),
@@ -37,6 +96,13 @@ impl Writer {
             }
             _ => self.unsigned(Number::Unsigned.widen(bits, size)),
         }
+    }
+
+    /// One number as a whole element.
+    #[inline(always)]
+    pub fn lone_scalar(&mut self, kind: DataType, number: Number, size: usize, bits: u64) {
+        self.run_prefix(kind);
+        self.scalar(number, size, bits);
     }
 
     fn float(&mut self, size: usize, bits: u64) {
@@ -65,7 +131,7 @@ impl Writer {
 
 impl Reader {
     #[inline]
-    pub(super) fn run_prefix(&mut self, kind: DataType) -> Result<()> {
+    fn run_prefix(&mut self, kind: DataType) -> Result<()> {
         match kind {
             PMIX_PID if self.unsigned()? != PMIX_UINT32.into() => Err(Status::UNPACK_FAILURE),
             PMIX_POINTER => self.byte().map(drop),
@@ -73,8 +139,8 @@ impl Reader {
         }
     }
 
-    #[inline]
-    pub(super) fn scalar(&mut self, number: Number, size: usize) -> Result<u64> {
+    #[inline(always)]
+    fn scalar(&mut self, number: Number, size: usize) -> Result<u64> {
         let (bits, sent_as) = match number {
             Number::Pointer => return Ok(0),
             Number::Float => return self.float(size),
@@ -87,6 +153,13 @@ impl Reader {
         } else {
             Err(Status::UNPACK_FAILURE)
         }
+    }
+
+    /// One number as a whole element.
+    #[inline(always)]
+    pub fn lone_scalar(&mut self, kind: DataType, number: Number, size: usize) -> Result<u64> {
+        self.run_prefix(kind)?;
+        self.scalar(number, size)
     }
 
     fn float(&mut self, size: usize) -> Result<u64> {

@@ -50,8 +50,7 @@ impl Writer {
         };
         match (layout.shape, value) {
             (Shape::Scalar(number), &Value::Scalar(_, bits)) => {
-                self.run_prefix(kind);
-                self.scalar(number, layout.size, bits);
+                self.lone_scalar(kind, number, layout.size, bits)
             }
             (Shape::String, Value::String(text)) => self.c_string(text.as_deref()),
             (shape, _) => self.compound(kind, shape, value),
@@ -131,10 +130,7 @@ impl Reader {
     #[inline]
     fn laid_out(&mut self, kind: DataType, layout: &Layout) -> Result<Value> {
         match layout.shape {
-            Shape::Scalar(number) => {
-                self.run_prefix(kind)?;
-                Ok(Value::Scalar(kind, self.scalar(number, layout.size)?))
-            }
+            Shape::Scalar(number) => Ok(Value::Scalar(kind, self.lone_scalar(kind, number, layout.size)?)),
             Shape::String => Ok(Value::String(self.text()?)),
             shape => self.compound(kind, shape),
         }
@@ -175,11 +171,8 @@ impl Reader {
         let kind = self.data_type()?;
         let layout = value_layout(kind)?;
         match layout.shape {
-            Shape::String => drop(self.c_string()?),
-            Shape::Bytes => {
-                let length = self.unsigned()?;
-                self.raw(self.plausible(length)?)?;
-            }
+            Shape::String => drop(self.terminated()?),
+            Shape::Bytes => drop(self.sized_slice()?),
             _ => drop(self.laid_out(kind, layout)?),
         }
         Ok(kind)

@@ -67,21 +67,18 @@ unsafe fn given_mut<'a, T>(argument: *mut T) -> Result<&'a mut T> {
     unsafe { argument.as_mut() }.ok_or(Status::BAD_PARAM)
 }
 
-/// Calls `body` with the element that `data` stands for. For a string, a regex and a pointer, callers pass
-/// the pointer itself and not its address.
+/// The element that `data` stands for. For a string, a regex and a pointer, callers pass the pointer itself
+/// and not its address, so the element is made in `holder`.
 #[inline(always)]
-unsafe fn with_element<T>(
+unsafe fn as_element(
     kind: DataType,
     data: *const c_void,
-    body: impl FnOnce(*const c_void) -> Result<T>,
-) -> Result<T> {
-    let mut holder = pmix_byte_object_t { bytes: data.cast_mut().cast(), size: 0 };
-    if kind == PMIX_REGEX {
-        holder.size = unsafe { regex_bytes(data.cast()) }?.len();
-    }
-    body(if matches!(kind, PMIX_STRING | PMIX_POINTER | PMIX_REGEX) {
-        (&raw const holder).cast()
-    } else {
-        data
-    })
+    holder: &mut Option<pmix_byte_object_t>,
+) -> Result<*const c_void> {
+    let size = match kind {
+        PMIX_STRING | PMIX_POINTER => 0,
+        PMIX_REGEX => unsafe { regex_bytes(data.cast()) }?.len(),
+        _ => return Ok(data),
+    };
+    Ok(ptr::from_ref(holder.insert(pmix_byte_object_t { bytes: data.cast_mut().cast(), size })).cast())
 }

@@ -6,16 +6,19 @@ use std::mem::zeroed;
 
 use bytes::Bytes;
 
-use super::{given_mut, with_element};
+use super::{as_element, given, given_mut};
 use crate::abi::*;
 use crate::capi::boundary::{guard, guard_code};
 use crate::cmem::{
-    Reading, array_text, buffer, c_bytes, fill_array, lifecycle, malloc_bytes, malloc_optional_text,
-    object_bytes, slice, write_element, write_value,
+    Reading, array_text, buffer, c_bytes, fill_array, held_element, lifecycle, malloc, malloc_bytes,
+    malloc_object, malloc_optional_text, object_bytes, slice, write_element, write_value,
 };
-use crate::types::datatype::{Layout, Shape, layout};
-use crate::types::{DataType, Result, Status, Value, try_copy};
-use crate::wire::{Format, Item, Reader, Writer};
+use crate::types::datatype::{Layout, Number, Shape, layout, value_layout};
+use crate::types::{DataType, Result, Status, try_copy};
+use crate::wire::{Format, Reader, Writer};
+
+/// A guess at what a struct packs to, which saves most of the growing.
+const TYPICAL_ELEMENT: usize = 64;
 
 /// The layout of the caller's array. A regex is a bare pointer there.
 fn array_layout(kind: DataType) -> Result<Layout> {
@@ -43,7 +46,7 @@ pub unsafe extern "C" fn PMIx_Data_pack(
         let memory = slice(src.cast::<u8>(), count * layout.size)?;
         let mut out = Writer::new(Format::Plain);
         out.rounds_floats = true;
-        out.reserve(64 + count);
+        out.reserve(32 + count * if r#type == PMIX_BYTE { 0 } else { layout.size.min(TYPICAL_ELEMENT) });
         out.item_header(r#type, count);
         // A block of bytes that ends the item need not pass through the writer.
         let mut tail: &[u8] = &[];
@@ -80,9 +83,9 @@ unsafe fn pack(out: &mut Writer, kind: DataType, layout: &Layout, element: *cons
                 pack_value(out, &info.value)?;
             }
             PMIX_REGEX => {
-                let regex = with_element(kind, *element.cast(), |object| {
-                    Reading::VIEW.element(kind, layout, object)
-                })?;
+                let mut holder = None;
+                let regex =
+                    Reading::VIEW.element(kind, layout, as_element(kind, *element.cast(), &mut holder)?)?;
                 out.element(kind, &regex);
             }
             _ => out.element(kind, &Reading::VIEW.element(kind, layout, element)?),
@@ -91,20 +94,26 @@ unsafe fn pack(out: &mut Writer, kind: DataType, layout: &Layout, element: *cons
     Ok(())
 }
 
+#[inline]
 fn pack_proc(out: &mut Writer, proc: &pmix_proc_t) {
     out.c_string(Some(array_text(&proc.nspace)));
     out.unsigned(proc.rank.into());
 }
 
-#[inline]
+#[inline(always)]
 unsafe fn pack_value(out: &mut Writer, value: &pmix_value_t) -> Result<()> {
+    let (kind, layout) = (value.r#type, value_layout(value.r#type)?);
+    out.unsigned(kind.into());
     unsafe {
-        match value.r#type {
-            PMIX_STRING => {
-                out.unsigned(PMIX_STRING.into());
-                out.c_string(c_bytes(value.data.string));
+        let element = held_element(value, layout);
+        match layout.shape {
+            Shape::Scalar(number) => {
+                out.lone_scalar(kind, number, layout.size, number.load(slice(element.cast(), layout.size)?))
             }
-            _ => Reading::VIEW.value(value)?.write(out),
+            Shape::String => out.c_string(c_bytes(value.data.string)),
+            Shape::Bytes => out.sized_bytes(object_bytes(&value.data.bo)?),
+            _ if kind == PMIX_PROC => pack_proc(out, given(element.cast())?),
+            _ => out.element(kind, &Reading::VIEW.element(kind, layout, element)?),
         }
     }
     Ok(())
@@ -161,21 +170,17 @@ unsafe fn unpack_all(input: &mut Reader, kind: DataType, first: *mut c_void, cou
 unsafe fn unpack(input: &mut Reader, kind: DataType, element: *mut c_void) -> Result<()> {
     unsafe {
         match kind {
-            PMIX_STRING => *element.cast() = malloc_optional_text(input.c_string()?)?,
+            PMIX_STRING => *element.cast() = malloc_optional_text(input.terminated()?)?,
             PMIX_REGEX => {
                 *element.cast() =
                     malloc_bytes(input.element(kind)?.as_bytes().ok_or(Status::UNPACK_FAILURE)?)?
             }
             PMIX_VALUE => unpack_value(input, &mut *element.cast())?,
-            PMIX_PROC => {
-                let proc = &mut *element.cast::<pmix_proc_t>();
-                fill_array(&mut proc.nspace, input.nspace()?);
-                proc.rank = input.narrow()?;
-            }
+            PMIX_PROC => unpack_proc(input, &mut *element.cast())?,
             PMIX_INFO => {
                 let info = &mut *element.cast::<pmix_info_t>();
                 (info.flags, info.value) = (0, zeroed());
-                fill_array(&mut info.key, input.key()?);
+                unpack_chars(input, &mut info.key)?;
                 // The copy owns its value, whatever the original did.
                 info.flags = input.narrow::<pmix_info_directives_t>()? & !PMIX_INFO_PERSISTENT;
                 unpack_value(input, &mut info.value)?;
@@ -186,14 +191,38 @@ unsafe fn unpack(input: &mut Reader, kind: DataType, element: *mut c_void) -> Re
     Ok(())
 }
 
+#[inline(always)]
+fn unpack_chars<const SIZE: usize>(input: &mut Reader, array: &mut [c_char; SIZE]) -> Result<()> {
+    fill_array(array, input.terminated()?.filter(|text| text.len() < SIZE).ok_or(Status::UNPACK_FAILURE)?);
+    Ok(())
+}
+
 #[inline]
+fn unpack_proc(input: &mut Reader, proc: &mut pmix_proc_t) -> Result<()> {
+    unpack_chars(input, &mut proc.nspace)?;
+    proc.rank = input.narrow()?;
+    Ok(())
+}
+
+#[inline(always)]
 fn unpack_value(input: &mut Reader, value: &mut pmix_value_t) -> Result<()> {
     *value = unsafe { zeroed() };
-    if input.unread().first() != Some(&(PMIX_STRING as u8)) {
-        return write_value(&Value::read(input)?, value);
+    let kind = input.narrow()?;
+    let layout = value_layout(kind)?;
+    match layout.shape {
+        Shape::Scalar(number) => {
+            let memory = unsafe { std::slice::from_raw_parts_mut((&raw mut value.data).cast(), layout.size) };
+            Number::store(input.lone_scalar(kind, number, layout.size)?, memory);
+        }
+        Shape::String => value.data.string = malloc_optional_text(input.terminated()?)?,
+        Shape::Bytes => value.data.bo = malloc_object(input.sized_slice()?)?,
+        _ if kind == PMIX_PROC => unsafe {
+            let proc = malloc(layout.size)?;
+            unpack_proc(input, &mut *proc).inspect_err(|_| libc::free(proc.cast()))?;
+            value.data.proc = proc;
+        },
+        _ => return write_value(&input.element(kind)?, value),
     }
-    input.byte()?;
-    value.data.string = malloc_optional_text(input.c_string()?)?;
-    value.r#type = PMIX_STRING;
+    value.r#type = kind;
     Ok(())
 }

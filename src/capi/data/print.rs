@@ -2,7 +2,7 @@
 
 use std::ffi::{c_char, c_void};
 
-use super::{given, given_mut, pointer, with_element};
+use super::{as_element, given, given_mut, pointer};
 use crate::abi::*;
 use crate::capi::boundary::guard;
 use crate::cmem::{Reading, c_bytes, malloc_text, read_one};
@@ -25,8 +25,8 @@ pub unsafe extern "C" fn PMIx_Data_print(
 ) -> pmix_status_t {
     guard(|| unsafe {
         given(src.cast::<u8>())?;
-        *given_mut(output)? =
-            with_element(r#type, src, |element| describe(c_bytes(prefix), r#type, element))?;
+        let mut holder = None;
+        *given_mut(output)? = describe(c_bytes(prefix), r#type, as_element(r#type, src, &mut holder)?)?;
         Ok(())
     })
 }

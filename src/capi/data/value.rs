@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::ptr;
 
-use super::{construct, create, destruct, free, given, given_mut, with_element};
+use super::{as_element, construct, create, destruct, free, given, given_mut};
 use crate::abi::*;
 use crate::capi::boundary::{guard, guard_or};
 use crate::cmem::lifecycle::{copy_element, copy_value, duplicate, hold_copy, is_flat};
@@ -43,7 +43,8 @@ pub unsafe extern "C" fn PMIx_Value_free(p: *mut pmix_value_t, n: usize) {
 pub(super) unsafe fn load(value: &mut pmix_value_t, data: *const c_void, kind: DataType) -> Result<()> {
     let data = if kind == PMIX_BOOL && data.is_null() { ptr::from_ref(&true).cast() } else { data };
     value.r#type = PMIX_UNDEF;
-    unsafe { with_element(kind, data, |element| hold_copy(kind, element, value)) }
+    let mut holder = None;
+    unsafe { hold_copy(kind, as_element(kind, data, &mut holder)?, value) }
 }
 
 /// Overwrites a value with a copy of `data`. A string, a regex or a pointer is passed as itself, anything
