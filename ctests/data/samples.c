@@ -97,6 +97,8 @@ const struct sample samples[] = {
     ARRAY_SAMPLE(BOOL, bool, 0, true, false),
     ARRAY_SAMPLE(UINT8, uint8_t, 0, 1, 200),
     ARRAY_SAMPLE(INT16, int16_t, 0, -1, 300),
+    ARRAY_SAMPLE(UINT, unsigned, 0, 1, UINT_MAX, INT_MAX),
+    ARRAY_SAMPLE(INT64, int64_t, 0, INT64_MIN, -1, INT64_MAX, [70] = 1),
     ARRAY_SAMPLE(PID, pid_t, 0, 1, 2, 70000),
     ARRAY_SAMPLE(DOUBLE, double, 0, 0.5, -2),
     ARRAY_SAMPLE(STRING, char *, COMPARE, "a", "", "bc"),

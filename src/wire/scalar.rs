@@ -91,10 +91,7 @@ impl Writer {
             Number::Pointer => {}
             Number::Float => self.float(size, bits),
             _ if size == 1 => self.raw(&[bits as u8]),
-            Number::Signed | Number::UnsignedBits => {
-                self.signed(Number::Signed.widen(bits, size).cast_signed())
-            }
-            _ => self.unsigned(Number::Unsigned.widen(bits, size)),
+            _ => self.unsigned(to_wire(number, size, bits)),
         }
     }
 
@@ -122,10 +119,25 @@ impl Writer {
             Err(status) => return self.fail(status),
         };
         self.run_prefix(kind);
-        if size == 1 && number != Number::Bool {
-            return self.raw(memory);
+        match (number, size) {
+            _ if memory.len() == size => self.scalar(number, size, number.load(memory)),
+            (Number::Bool | Number::Float | Number::Pointer, _) => {
+                memory.chunks_exact(size).for_each(|element| self.scalar(number, size, number.load(element)));
+            }
+            (_, 1) => self.raw(memory),
+            (_, 2) => self.integers::<2>(number, memory),
+            (_, 4) => self.integers::<4>(number, memory),
+            _ => self.integers::<8>(number, memory),
         }
-        memory.chunks_exact(size).for_each(|element| self.scalar(number, size, number.load(element)));
+    }
+
+    fn integers<const SIZE: usize>(&mut self, number: Number, memory: &[u8]) {
+        let mut encoded = [0; BATCH * LONGEST_NUMBER];
+        for batch in memory.as_chunks::<SIZE>().0.chunks(BATCH) {
+            let sent = batch.iter().map(|element| to_wire(number, SIZE, Number::Unsigned.load(element)));
+            let length = sent.fold(0, |length, sent| length + encode_number(sent, &mut encoded[length..]));
+            self.raw(&encoded[..length]);
+        }
     }
 }
 
@@ -141,17 +153,11 @@ impl Reader {
 
     #[inline(always)]
     fn scalar(&mut self, number: Number, size: usize) -> Result<u64> {
-        let (bits, sent_as) = match number {
-            Number::Pointer => return Ok(0),
-            Number::Float => return self.float(size),
-            _ if size == 1 => return Ok(number.load(self.raw(1)?)),
-            Number::Signed | Number::UnsignedBits => (self.signed()?.cast_unsigned(), Number::Signed),
-            _ => (self.unsigned()?, Number::Unsigned),
-        };
-        if sent_as.widen(bits, size) == bits {
-            Ok(number.widen(bits, size))
-        } else {
-            Err(Status::UNPACK_FAILURE)
+        match number {
+            Number::Pointer => Ok(0),
+            Number::Float => self.float(size),
+            _ if size == 1 => Ok(number.load(self.raw(1)?)),
+            _ => from_wire(number, size, self.unsigned()?),
         }
     }
 
@@ -176,12 +182,24 @@ impl Reader {
     pub fn scalars(&mut self, kind: DataType, memory: &mut [u8]) -> Result<()> {
         let (number, size) = scalar_layout(kind)?;
         self.run_prefix(kind)?;
-        if size == 1 && number != Number::Bool {
-            memory.copy_from_slice(self.raw(memory.len())?);
-            return Ok(());
+        match (number, size) {
+            (Number::Bool | Number::Float | Number::Pointer, _) => memory
+                .chunks_exact_mut(size)
+                .try_for_each(|element| self.scalar(number, size).map(|bits| Number::store(bits, element))),
+            (_, 1) => self.raw(memory.len()).map(|bytes| memory.copy_from_slice(bytes)),
+            (_, 2) => self.integers::<2>(number, memory),
+            (_, 4) => self.integers::<4>(number, memory),
+            _ => self.integers::<8>(number, memory),
         }
-        memory
-            .chunks_exact_mut(size)
-            .try_for_each(|element| self.scalar(number, size).map(|bits| Number::store(bits, element)))
+    }
+
+    fn integers<const SIZE: usize>(&mut self, number: Number, memory: &mut [u8]) -> Result<()> {
+        let (encoded, mut used) = (self.unread(), 0);
+        for element in memory.as_chunks_mut::<SIZE>().0 {
+            let (sent, length) = decode_number(&encoded[used..])?;
+            Number::store(from_wire(number, SIZE, sent)?, element);
+            used += length;
+        }
+        self.raw(used).map(drop)
     }
 }
