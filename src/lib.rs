@@ -17,6 +17,8 @@ pub mod engine;
 
 pub mod fabric;
 
+pub mod topology;
+
 pub mod store;
 
 pub mod wire;

@@ -86,6 +86,10 @@ impl Object {
         (!self.cpuset.is_null()).then(|| unsafe { Bitmap::borrow(self.cpuset) }.ok())?
     }
 
+    pub fn touches(&self, cpuset: &Bitmap) -> bool {
+        self.cpuset().is_some_and(|own| own.intersects(cpuset))
+    }
+
     /// The object itself, its parent, and so on up to the machine.
     pub fn lineage(&self) -> impl Iterator<Item = &Self> {
         iter::successors(Some(self), |object| unsafe { object.parent.as_ref() })
