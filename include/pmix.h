@@ -11,6 +11,62 @@
 extern "C" {
 #endif
 
+// Asks the host to act on `targets`, or with none on the caller's job. Files registered for clean-up
+// are removed by the server itself.
+pmix_status_t PMIx_Job_control(const pmix_proc_t *targets,
+                               size_t ntargets,
+                               const pmix_info_t *directives,
+                               size_t ndirs,
+                               pmix_info_t **results,
+                               size_t *nresults);
+
+// The callback form of `PMIx_Job_control`.
+pmix_status_t PMIx_Job_control_nb(const pmix_proc_t *targets,
+                                  size_t ntargets,
+                                  const pmix_info_t *directives,
+                                  size_t ndirs,
+                                  pmix_info_cbfunc_t cbfunc,
+                                  void *cbdata);
+
+// Asks the host for a new allocation, or to extend or release one.
+pmix_status_t PMIx_Allocation_request(pmix_alloc_directive_t directive,
+                                      pmix_info_t *info,
+                                      size_t ninfo,
+                                      pmix_info_t **results,
+                                      size_t *nresults);
+
+// The callback form of `PMIx_Allocation_request`.
+pmix_status_t PMIx_Allocation_request_nb(pmix_alloc_directive_t directive,
+                                         pmix_info_t *info,
+                                         size_t ninfo,
+                                         pmix_info_cbfunc_t cbfunc,
+                                         void *cbdata);
+
+// Asks the host to act on a session. Without `cbfunc`, it blocks.
+pmix_status_t PMIx_Session_control(uint32_t session,
+                                   const pmix_info_t *directives,
+                                   size_t ndirs,
+                                   pmix_info_cbfunc_t cbfunc,
+                                   void *cbdata);
+
+// Asks the host to define, change or delete a named block of resources.
+pmix_status_t PMIx_Resource_block(pmix_resource_block_directive_t directive,
+                                  char *block,
+                                  const pmix_resource_unit_t *res,
+                                  size_t nres,
+                                  const pmix_info_t *info,
+                                  size_t ninfo);
+
+// The callback form of `PMIx_Resource_block`.
+pmix_status_t PMIx_Resource_block_nb(pmix_resource_block_directive_t directive,
+                                     char *block,
+                                     const pmix_resource_unit_t *res,
+                                     size_t nres,
+                                     const pmix_info_t *info,
+                                     size_t ninfo,
+                                     pmix_op_cbfunc_t cbfunc,
+                                     void *cbdata);
+
 // Counts the strings. NULL has none.
 int PMIx_Argv_count(char **a);
 
@@ -617,6 +673,91 @@ pmix_status_t PMIx_Value_get_size(const pmix_value_t *val, size_t *size);
 // Allocates a deep copy of one element. A string or a regex is passed, and returned, as itself.
 pmix_status_t PMIx_Data_copy(void **dest, void *src, pmix_data_type_t type);
 
+// Registers `evhdlr` for `codes`, or with no codes as a default handler.
+//
+// With `cbfunc`, the handler's reference goes there, and no event reaches the handler before it.
+// Without, the call blocks and returns the reference, or a negative error.
+pmix_status_t PMIx_Register_event_handler(pmix_status_t *codes,
+                                          size_t ncodes,
+                                          pmix_info_t *info,
+                                          size_t ninfo,
+                                          pmix_notification_fn_t evhdlr,
+                                          pmix_hdlr_reg_cbfunc_t cbfunc,
+                                          void *cbdata);
+
+// Removes a handler, which is not called again once this has completed. Without `cbfunc`, it blocks.
+pmix_status_t PMIx_Deregister_event_handler(size_t evhdlr_ref, pmix_op_cbfunc_t cbfunc, void *cbdata);
+
+// Raises an event for the processes in `range`. A NULL `source` is the caller.
+//
+// Without `cbfunc` it blocks until the event is on its way, but not until handlers have run.
+pmix_status_t PMIx_Notify_event(pmix_status_t status,
+                                const pmix_proc_t *source,
+                                pmix_data_range_t range,
+                                const pmix_info_t *info,
+                                size_t ninfo,
+                                pmix_op_cbfunc_t cbfunc,
+                                void *cbdata);
+
+// Stores a copy of `val` under `key`, for the processes in `scope` to get after `PMIx_Commit`.
+pmix_status_t PMIx_Put(pmix_scope_t scope, const char *key, pmix_value_t *val);
+
+// Stores a copy of `val` as a value of `proc` that only this process can get. NULL is the caller.
+pmix_status_t PMIx_Store_internal(const pmix_proc_t *proc, const char *key, pmix_value_t *val);
+
+// Hands the server all that has been put.
+pmix_status_t PMIx_Commit(void);
+
+// Waits until all of `procs` have called it; none stand for the caller's whole job.
+// With `PMIX_COLLECT_DATA` it brings their committed data to this node.
+pmix_status_t PMIx_Fence(const pmix_proc_t *procs, size_t nprocs, const pmix_info_t *info, size_t ninfo);
+
+// The callback form of `PMIx_Fence`.
+pmix_status_t PMIx_Fence_nb(const pmix_proc_t *procs,
+                            size_t nprocs,
+                            const pmix_info_t *info,
+                            size_t ninfo,
+                            pmix_op_cbfunc_t cbfunc,
+                            void *cbdata);
+
+// Gets the value of `key` for `proc`; the wildcard rank asks about the job, and a NULL key for an
+// array of all values. What is not held is fetched, and waited for, unless the directives say otherwise.
+//
+// The caller releases `*val`, except with `PMIX_GET_POINTER_VALUES`. With `PMIX_GET_STATIC_VALUES`,
+// `*val` points to the caller's own struct.
+pmix_status_t PMIx_Get(const pmix_proc_t *proc,
+                       const char *key,
+                       const pmix_info_t *info,
+                       size_t ninfo,
+                       pmix_value_t **val);
+
+// The callback form of `PMIx_Get`. The library owns the value, and keeps it until the key changes.
+pmix_status_t PMIx_Get_nb(const pmix_proc_t *proc,
+                          const char *key,
+                          const pmix_info_t *info,
+                          size_t ninfo,
+                          pmix_value_cbfunc_t cbfunc,
+                          void *cbdata);
+
+// Connects to the server that started this process, and gives the process's identity in `proc`.
+//
+// Calls nest, and each needs its own `PMIx_Finalize`. With no launcher this returns
+// `PMIX_ERR_UNREACH`, and the library is initialised all the same, as a job of one rank.
+pmix_status_t PMIx_Init(pmix_proc_t *proc, pmix_info_t *info, size_t ninfo);
+
+// Undoes one `PMIx_Init`. After the last, no callback or handler runs any more.
+pmix_status_t PMIx_Finalize(const pmix_info_t *info, size_t ninfo);
+
+// Whether the library is initialised, in any role.
+int PMIx_Initialized(void);
+
+// Does the work that is ready, under `PMIX_EXTERNAL_PROGRESS`. Otherwise the library's thread does it.
+void PMIx_Progress(void);
+
+// Serves what has been submitted, and stops the progress thread. Until finalize, calls that need it
+// return `PMIX_ERR_NOT_AVAILABLE`.
+void PMIx_Progress_thread_stop(const pmix_info_t *info, size_t ninfo);
+
 // The library's name and version, as static text.
 const char *PMIx_Get_version(void);
 
@@ -673,6 +814,73 @@ const char *PMIx_Value_comparison_string(pmix_value_cmp_t outcome);
 
 // A group operation in words, as static text.
 const char *PMIx_Group_operation_string(pmix_group_operation_t operation);
+
+// Asks the host to end `procs`, or with none the caller's whole job, and to report `status` and `msg`.
+pmix_status_t PMIx_Abort(int status, const char *msg, pmix_proc_t *procs, size_t nprocs);
+
+// Has the host start a job, and writes its name to `nspace` unless that is NULL.
+pmix_status_t PMIx_Spawn(const pmix_info_t *job_info,
+                         size_t ninfo,
+                         const pmix_app_t *apps,
+                         size_t napps,
+                         char *nspace);
+
+// The callback form of `PMIx_Spawn`.
+pmix_status_t PMIx_Spawn_nb(const pmix_info_t *job_info,
+                            size_t ninfo,
+                            const pmix_app_t *apps,
+                            size_t napps,
+                            pmix_spawn_cbfunc_t cbfunc,
+                            void *cbdata);
+
+// Waits until all of `procs` have called it. Each can then get the others' job data.
+pmix_status_t PMIx_Connect(const pmix_proc_t *procs, size_t nprocs, const pmix_info_t *info, size_t ninfo);
+
+// The callback form of `PMIx_Connect`.
+pmix_status_t PMIx_Connect_nb(const pmix_proc_t *procs,
+                              size_t nprocs,
+                              const pmix_info_t *info,
+                              size_t ninfo,
+                              pmix_op_cbfunc_t cbfunc,
+                              void *cbdata);
+
+// Undoes `PMIx_Connect`, once all of `procs` have called it.
+pmix_status_t PMIx_Disconnect(const pmix_proc_t *procs, size_t nprocs, const pmix_info_t *info, size_t ninfo);
+
+// The callback form of `PMIx_Disconnect`.
+pmix_status_t PMIx_Disconnect_nb(const pmix_proc_t *procs,
+                                 size_t nprocs,
+                                 const pmix_info_t *info,
+                                 size_t ninfo,
+                                 pmix_op_cbfunc_t cbfunc,
+                                 void *cbdata);
+
+// Has the host publish the values in `info`, under the directives that are among them.
+pmix_status_t PMIx_Publish(const pmix_info_t *info, size_t ninfo);
+
+// The callback form of `PMIx_Publish`.
+pmix_status_t PMIx_Publish_nb(const pmix_info_t *info, size_t ninfo, pmix_op_cbfunc_t cbfunc, void *cbdata);
+
+// Fills in the publisher and the value for each key in `data`. If only some are found, the others'
+// values are `PMIX_UNDEF` and the result is `PMIX_ERR_PARTIAL_SUCCESS`.
+pmix_status_t PMIx_Lookup(pmix_pdata_t *data, size_t ndata, const pmix_info_t *info, size_t ninfo);
+
+// The callback form of `PMIx_Lookup`. The values last until the callback returns.
+pmix_status_t PMIx_Lookup_nb(char **keys,
+                             const pmix_info_t *info,
+                             size_t ninfo,
+                             pmix_lookup_cbfunc_t cbfunc,
+                             void *cbdata);
+
+// Withdraws the caller's published `keys`, or with NULL all of them.
+pmix_status_t PMIx_Unpublish(char **keys, const pmix_info_t *info, size_t ninfo);
+
+// The callback form of `PMIx_Unpublish`.
+pmix_status_t PMIx_Unpublish_nb(char **keys,
+                                const pmix_info_t *info,
+                                size_t ninfo,
+                                pmix_op_cbfunc_t cbfunc,
+                                void *cbdata);
 
 #ifdef __cplusplus
 }

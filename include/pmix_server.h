@@ -17,14 +17,6 @@ typedef pmix_status_t (*pmix_server_client_connected_fn_t)(const pmix_proc_t *pr
                                                            pmix_op_cbfunc_t cbfunc,
                                                            void *cbdata);
 
-// A client has connected; with infos about it.
-typedef pmix_status_t (*pmix_server_client_connected2_fn_t)(const pmix_proc_t *proc,
-                                                            void *server_object,
-                                                            pmix_info_t *info,
-                                                            size_t ninfo,
-                                                            pmix_op_cbfunc_t cbfunc,
-                                                            void *cbdata);
-
 // A client has finalized.
 typedef pmix_status_t (*pmix_server_client_finalized_fn_t)(const pmix_proc_t *proc,
                                                            void *server_object,
@@ -120,6 +112,14 @@ typedef pmix_status_t (*pmix_server_deregister_events_fn_t)(pmix_status_t *codes
                                                             pmix_op_cbfunc_t cbfunc,
                                                             void *cbdata);
 
+// Hands an accepted socket to the server.
+typedef void (*pmix_connection_cbfunc_t)(int incoming_sd, void *cbdata);
+
+// Offers the host the server's listening socket.
+typedef pmix_status_t (*pmix_server_listener_fn_t)(int listening_sd,
+                                                   pmix_connection_cbfunc_t cbfunc,
+                                                   void *cbdata);
+
 // An event has to travel beyond this server.
 typedef pmix_status_t (*pmix_server_notify_event_fn_t)(pmix_status_t code,
                                                        const pmix_proc_t *source,
@@ -128,14 +128,6 @@ typedef pmix_status_t (*pmix_server_notify_event_fn_t)(pmix_status_t code,
                                                        size_t ninfo,
                                                        pmix_op_cbfunc_t cbfunc,
                                                        void *cbdata);
-
-// Hands an accepted socket to the server.
-typedef void (*pmix_connection_cbfunc_t)(int incoming_sd, void *cbdata);
-
-// Offers the host the server's listening socket.
-typedef pmix_status_t (*pmix_server_listener_fn_t)(int listening_sd,
-                                                   pmix_connection_cbfunc_t cbfunc,
-                                                   void *cbdata);
 
 // A query that the server cannot answer.
 typedef pmix_status_t (*pmix_server_query_fn_t)(pmix_proc_t *proc,
@@ -153,12 +145,6 @@ typedef void (*pmix_server_tool_connection_fn_t)(pmix_info_t *info,
                                                  pmix_tool_connection_cbfunc_t cbfunc,
                                                  void *cbdata);
 
-// A tool has connected and needs a name; the host may refuse at once.
-typedef pmix_status_t (*pmix_server_tool_connection2_fn_t)(pmix_info_t *info,
-                                                           size_t ninfo,
-                                                           pmix_tool_connection_cbfunc_t cbfunc,
-                                                           void *cbdata);
-
 // A client logs a message.
 typedef void (*pmix_server_log_fn_t)(const pmix_proc_t *client,
                                      const pmix_info_t *data,
@@ -167,15 +153,6 @@ typedef void (*pmix_server_log_fn_t)(const pmix_proc_t *client,
                                      size_t ndirs,
                                      pmix_op_cbfunc_t cbfunc,
                                      void *cbdata);
-
-// A client logs a message; the host may refuse at once.
-typedef pmix_status_t (*pmix_server_log2_fn_t)(const pmix_proc_t *client,
-                                               const pmix_info_t *data,
-                                               size_t ndata,
-                                               const pmix_info_t *directives,
-                                               size_t ndirs,
-                                               pmix_op_cbfunc_t cbfunc,
-                                               void *cbdata);
 
 // A client asks to change an allocation.
 typedef pmix_status_t (*pmix_server_alloc_fn_t)(const pmix_proc_t *client,
@@ -255,6 +232,29 @@ typedef pmix_status_t (*pmix_server_fabric_fn_t)(const pmix_proc_t *requestor,
                                                  pmix_info_cbfunc_t cbfunc,
                                                  void *cbdata);
 
+// A client has connected; with infos about it.
+typedef pmix_status_t (*pmix_server_client_connected2_fn_t)(const pmix_proc_t *proc,
+                                                            void *server_object,
+                                                            pmix_info_t *info,
+                                                            size_t ninfo,
+                                                            pmix_op_cbfunc_t cbfunc,
+                                                            void *cbdata);
+
+// A tool has connected and needs a name; the host may refuse at once.
+typedef pmix_status_t (*pmix_server_tool_connection2_fn_t)(pmix_info_t *info,
+                                                           size_t ninfo,
+                                                           pmix_tool_connection_cbfunc_t cbfunc,
+                                                           void *cbdata);
+
+// A client logs a message; the host may refuse at once.
+typedef pmix_status_t (*pmix_server_log2_fn_t)(const pmix_proc_t *client,
+                                               const pmix_info_t *data,
+                                               size_t ndata,
+                                               const pmix_info_t *directives,
+                                               size_t ndirs,
+                                               pmix_op_cbfunc_t cbfunc,
+                                               void *cbdata);
+
 // A request to control a session.
 typedef pmix_status_t (*pmix_server_session_control_fn_t)(const pmix_proc_t *requestor,
                                                           uint32_t session_id,
@@ -273,17 +273,6 @@ typedef pmix_status_t (*pmix_server_resource_block_fn_t)(const pmix_proc_t *requ
                                                          size_t ninfo,
                                                          pmix_op_cbfunc_t cbfunc,
                                                          void *cbdata);
-
-// Delivers a local process's data for another node.
-typedef void (*pmix_dmodex_response_fn_t)(pmix_status_t status, char *data, size_t size, void *cbdata);
-
-// Delivers launch data, which stays valid until `cbfunc` is called.
-typedef void (*pmix_setup_application_cbfunc_t)(pmix_status_t status,
-                                                pmix_info_t *info,
-                                                size_t ninfo,
-                                                void *provided_cbdata,
-                                                pmix_op_cbfunc_t cbfunc,
-                                                void *cbdata);
 
 // The host's functions, which the server calls. A NULL slot means that the host lacks the feature.
 typedef struct pmix_server_module_4_0_0_t {
@@ -321,8 +310,98 @@ typedef struct pmix_server_module_4_0_0_t {
     pmix_server_resource_block_fn_t resource_block;
 } pmix_server_module_t;
 
+// Delivers a local process's data for another node.
+typedef void (*pmix_dmodex_response_fn_t)(pmix_status_t status, char *data, size_t size, void *cbdata);
+
+// Delivers launch data, which stays valid until `cbfunc` is called.
+typedef void (*pmix_setup_application_cbfunc_t)(pmix_status_t status,
+                                                pmix_info_t *info,
+                                                size_t ninfo,
+                                                void *provided_cbdata,
+                                                pmix_op_cbfunc_t cbfunc,
+                                                void *cbdata);
+
+// Adds to `*env` what `proc` needs to find this server, and what its job's set-up has asked for.
+//
+// The array and its strings come from `malloc`; `*env` may be NULL. This may be called in a forked child.
+pmix_status_t PMIx_server_setup_fork(const pmix_proc_t *proc, char ***env);
+
+// Makes this process a server, which asks its host for help through `module`; that may be NULL.
+//
+// Only the slots up to `client_connected2` are read, since releases differ after it.
+pmix_status_t PMIx_server_init(pmix_server_module_t *module, pmix_info_t *info, size_t ninfo);
+
+// `PMIx_server_init` for a module of `size` bytes, laid out as in this header.
+pmix_status_t PMIx_server_init_sized(pmix_server_module_t *module,
+                                     size_t size,
+                                     pmix_info_t *info,
+                                     size_t ninfo);
+
+// Undoes one `PMIx_server_init`. After the last, no callback, handler or upcall runs any more.
+pmix_status_t PMIx_server_finalize(void);
+
+// Makes a `PMIX_NODE_MAP` of node names separated by commas. The caller frees the string.
+pmix_status_t PMIx_generate_regex(const char *input, char **regex);
+
+// Makes a `PMIX_PROC_MAP` of each node's ranks, with `;` between nodes. The caller frees the string.
+pmix_status_t PMIx_generate_ppn(const char *input, char **ppn);
+
+// Describes a job, of which `nlocalprocs` ranks are on this node.
+//
+// Without `cbfunc` it blocks, and returns `PMIX_OPERATION_SUCCEEDED`.
+pmix_status_t PMIx_server_register_nspace(const char *nspace,
+                                          int nlocalprocs,
+                                          pmix_info_t *info,
+                                          size_t ninfo,
+                                          pmix_op_cbfunc_t cbfunc,
+                                          void *cbdata);
+
+// Forgets a job, and undoes its local set-up. Without `cbfunc`, it blocks.
+void PMIx_server_deregister_nspace(const char *nspace, pmix_op_cbfunc_t cbfunc, void *cbdata);
+
+// Admits `proc`, if the kernel shows it to run as `uid`. Upcalls about it are given `server_object`.
+//
+// Without `cbfunc` it blocks, and returns `PMIX_OPERATION_SUCCEEDED`.
+pmix_status_t PMIx_server_register_client(const pmix_proc_t *proc,
+                                          uid_t uid,
+                                          gid_t gid,
+                                          void *server_object,
+                                          pmix_op_cbfunc_t cbfunc,
+                                          void *cbdata);
+
+// Says that a rank has ended, and disconnects it if it has not. Without `cbfunc`, it blocks.
+void PMIx_server_deregister_client(const pmix_proc_t *proc, pmix_op_cbfunc_t cbfunc, void *cbdata);
+
+// Adds values that hold for every job. Without `cbfunc` it blocks, and returns `PMIX_OPERATION_SUCCEEDED`.
+pmix_status_t PMIx_server_register_resources(pmix_info_t *info,
+                                             size_t ninfo,
+                                             pmix_op_cbfunc_t cbfunc,
+                                             void *cbdata);
+
+// Removes values that `PMIx_server_register_resources` added, by their keys.
+pmix_status_t PMIx_server_deregister_resources(pmix_info_t *info,
+                                               size_t ninfo,
+                                               pmix_op_cbfunc_t cbfunc,
+                                               void *cbdata);
+
+// Gives what a local rank has committed for other nodes, once it has; with the wildcard rank, its job's
+// description. The data lasts until the callback returns.
+pmix_status_t PMIx_server_dmodex_request(const pmix_proc_t *proc,
+                                         pmix_dmodex_response_fn_t cbfunc,
+                                         void *cbdata);
+
 #ifdef __cplusplus
 }
 #endif
+
+// The module's length differs between PMIx releases, and PMIx_server_init is not told it, so the library
+// reads only the first 28 slots. A call compiled with this header passes the length, and gets all of them.
+// The reference is weak so that the program still starts on another PMIx library.
+#pragma weak PMIx_server_init_sized
+static inline pmix_status_t pmix_server_init_whole_(pmix_server_module_t *host, pmix_info_t *info, size_t ninfo) {
+    return PMIx_server_init_sized ? PMIx_server_init_sized(host, sizeof *host, info, ninfo)
+                                  : PMIx_server_init(host, info, ninfo);
+}
+#define PMIx_server_init(...) pmix_server_init_whole_(__VA_ARGS__)
 
 #endif

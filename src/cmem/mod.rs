@@ -2,13 +2,38 @@
 
 mod block;
 pub mod buffer;
+pub mod callback;
+pub mod delivery;
+mod environ;
 pub mod hardware;
+pub mod host;
+mod job;
+pub mod lent;
 pub mod lifecycle;
 mod mirror;
 mod read;
 mod write;
 
 pub use block::*;
+pub use environ::Environ;
+pub use job::read_job;
 pub use mirror::{CArgv, CArray, Mirror, read_all, read_one};
 pub use read::{Reading, held_element, object_bytes, read_element, regex_bytes};
 pub use write::{write_element, write_value};
+
+use crate::engine::{Chain, Ticket, Upcall};
+use crate::progress::{Foreign, Runtime};
+use crate::types::Status;
+
+/// The host's module and the caller's handlers, as the progress thread reaches them.
+pub struct CCode;
+
+impl Foreign for CCode {
+    fn upcall(&self, ticket: Ticket, upcall: Upcall) -> Status {
+        host::upcall(ticket, upcall)
+    }
+
+    fn deliver(&self, runtime: &Runtime, chain: Chain) {
+        delivery::deliver(runtime, chain);
+    }
+}

@@ -1,1 +1,266 @@
 //! Sockets: listening, connecting, peer identity and per-peer buffers.
+//!
+//! No socket is ever waited on, and each gets one read per turn, so no peer can hold up another.
+
+mod endpoint;
+mod identity;
+mod outbox;
+
+use std::io::{self, ErrorKind};
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::time::{Duration, Instant};
+
+pub use endpoint::Listener;
+use mio::unix::SourceFd;
+use mio::{Interest, Registry, Token};
+
+use crate::engine::{Channel, Engine, Io, LinkId};
+use crate::sys::{sealed, socket};
+use crate::types::{Map, limits};
+
+/// The token that is free for the progress thread's waker. Links have the others, from 1 on.
+pub const WAKER: Token = Token(0);
+const LISTENERS: Token = Token(usize::MAX);
+const READ_BYTES: usize = 128 * 1024;
+const ACCEPTS_PER_TURN: usize = 64;
+/// How long accepting rests after the process has run out of descriptors.
+const ACCEPT_REST: Duration = Duration::from_millis(100);
+
+struct Link {
+    socket: OwnedFd,
+    channel: Channel,
+    /// Whether the peer is our client, as opposed to our server.
+    accepted: bool,
+    outbox: outbox::Outbox,
+    /// Readiness is reported once, so it is remembered until a read comes up short.
+    readable: bool,
+    hung_up: bool,
+    awaits_room: bool,
+}
+
+impl Link {
+    /// A client that does not read its replies is not read from either.
+    fn is_paused(&self) -> bool {
+        self.accepted && !self.hung_up && self.outbox.backlog() > limits::BACKLOG_PAUSE_BYTES
+    }
+}
+
+pub struct Transport {
+    registry: Registry,
+    listeners: Vec<Listener>,
+    /// When to accept next, if connections may be waiting.
+    accept_at: Option<Instant>,
+    links: Map<LinkId, Link>,
+    to_read: Vec<LinkId>,
+    to_flush: Vec<LinkId>,
+    buffer: Vec<u8>,
+}
+
+impl Transport {
+    pub fn new(registry: Registry) -> Self {
+        let (listeners, to_read, to_flush, buffer) = Default::default();
+        Self { registry, listeners, accept_at: None, links: Map::default(), to_read, to_flush, buffer }
+    }
+
+    pub fn listen(&mut self, listener: Listener) -> io::Result<()> {
+        self.registry.register(
+            &mut SourceFd(&listener.as_fd().as_raw_fd()),
+            LISTENERS,
+            Interest::READABLE,
+        )?;
+        self.listeners.push(listener);
+        Ok(())
+    }
+
+    pub fn has_links(&self) -> bool {
+        !self.links.is_empty()
+    }
+
+    /// When [`Self::receive`] next has something to do, even if no socket becomes ready.
+    pub fn next_deadline(&self, now: Instant) -> Option<Instant> {
+        if self.to_read.is_empty() { self.accept_at } else { Some(now) }
+    }
+
+    pub fn note_ready(&mut self, event: &mio::event::Event, now: Instant) {
+        if event.token() == LISTENERS {
+            self.accept_at.get_or_insert(now);
+        }
+        let id = LinkId(event.token().0);
+        let Some(link) = self.links.get_mut(&id) else { return };
+        link.hung_up |= event.is_read_closed() || event.is_error();
+        link.readable |= event.is_readable() || link.hung_up;
+        if link.readable {
+            self.to_read.push(id);
+        }
+        if event.is_writable() {
+            self.to_flush.push(id);
+        }
+    }
+
+    /// Gives the engine new connections, and one buffer from each that has something.
+    pub fn receive(&mut self, engine: &mut Engine, now: Instant) {
+        if self.accept_at.is_some_and(|due| due <= now) {
+            self.accept(engine, now);
+        }
+        let mut ready = std::mem::take(&mut self.to_read);
+        ready.sort_unstable();
+        ready.dedup();
+        ready.retain(|&id| match self.read(id, engine) {
+            Ok(more) => more,
+            Err(error) => {
+                self.lose(id, &error, engine);
+                false
+            }
+        });
+        self.to_read = ready;
+    }
+
+    fn accept(&mut self, engine: &mut Engine, now: Instant) {
+        self.accept_at = None;
+        for index in 0..self.listeners.len() {
+            for accepted in 1.. {
+                match self.listeners[index].accept() {
+                    Ok((socket, channel, credentials)) => {
+                        let id = engine.link_accepted(channel, credentials);
+                        self.add(id, socket, channel, true, engine);
+                    }
+                    Err(error) if error.kind() == ErrorKind::WouldBlock => break,
+                    Err(error)
+                        if matches!(error.kind(), ErrorKind::ConnectionAborted | ErrorKind::Interrupted) => {}
+                    Err(error) => {
+                        log::warn!("cannot accept a connection for now: {error}");
+                        self.accept_at = Some(now + ACCEPT_REST);
+                        return;
+                    }
+                }
+                if accepted == ACCEPTS_PER_TURN {
+                    self.accept_at = Some(now);
+                    break;
+                }
+            }
+        }
+    }
+
+    fn add(&mut self, id: LinkId, socket: OwnedFd, channel: Channel, accepted: bool, engine: &mut Engine) {
+        if let Err(error) =
+            self.registry.register(&mut SourceFd(&socket.as_raw_fd()), Token(id.0), Interest::READABLE)
+        {
+            return engine.link_closed(id, &error.to_string());
+        }
+        let outbox = outbox::Outbox::default();
+        self.links.insert(
+            id,
+            Link { socket, channel, accepted, outbox, readable: false, hung_up: false, awaits_room: false },
+        );
+    }
+
+    /// Says whether there may be more to read.
+    fn read(&mut self, id: LinkId, engine: &mut Engine) -> io::Result<bool> {
+        let Some(link) = self.links.get_mut(&id).filter(|link| !link.is_paused()) else { return Ok(false) };
+        if self.buffer.is_empty() {
+            self.buffer = vec![0; READ_BYTES];
+        }
+        // Only a server sends files.
+        let takes_file = link.channel == Channel::Unix && !link.accepted;
+        link.readable = match socket::receive(&link.socket, &mut self.buffer, takes_file) {
+            Ok((0, _)) => return Err(io::Error::other("it closed the connection")),
+            Ok((length, file)) => {
+                engine.link_received(id, &self.buffer[..length], file.as_ref().map(sealed::map).transpose()?);
+                length == READ_BYTES || file.is_some() || link.hung_up
+            }
+            Err(error) if error.kind() == ErrorKind::WouldBlock => false,
+            Err(error) if error.kind() == ErrorKind::Interrupted => true,
+            Err(error) => return Err(error),
+        };
+        Ok(link.readable)
+    }
+
+    /// Does what the engine has asked for, and says whether there was anything.
+    pub fn execute(&mut self, engine: &mut Engine) -> bool {
+        let mut worked = false;
+        loop {
+            let work = engine.take_io();
+            if work.is_empty() && self.to_flush.is_empty() {
+                return worked;
+            }
+            worked = true;
+            work.into_iter().for_each(|io| self.start(io, engine));
+            for id in std::mem::take(&mut self.to_flush) {
+                if let Err(error) = self.flush(id) {
+                    self.lose(id, &error, engine);
+                }
+            }
+        }
+    }
+
+    fn start(&mut self, io: Io, engine: &mut Engine) {
+        match io {
+            Io::Connect(id, destination) => match endpoint::connect(&destination) {
+                Ok((socket, channel)) => {
+                    engine.link_opened(id, channel);
+                    self.add(id, socket, channel, false, engine);
+                }
+                Err(error) => engine.link_closed(id, &error.to_string()),
+            },
+            Io::Send(id, header, body) => {
+                let Some(link) = self.links.get_mut(&id) else { return };
+                let was_idle = link.outbox.is_empty();
+                link.outbox.push(header, body, link.channel == Channel::Unix && link.accepted);
+                if was_idle || link.outbox.backlog() > limits::BACKLOG_BYTES {
+                    self.to_flush.push(id);
+                }
+            }
+            Io::Close(id) => {
+                _ = self.flush(id);
+                self.remove(id);
+            }
+        }
+    }
+
+    fn flush(&mut self, id: LinkId) -> io::Result<()> {
+        let Some(link) = self.links.get_mut(&id) else { return Ok(()) };
+        if link.outbox.flush(&link.socket).is_err() {
+            // What the peer sent before it went still counts, and reading will find the end.
+            (link.outbox, link.hung_up, link.readable) = (outbox::Outbox::default(), true, true);
+            hang_up(&link.socket);
+        }
+        if link.accepted && link.outbox.backlog() > limits::BACKLOG_BYTES {
+            return Err(io::Error::other(format!("it left over {} MiB unread", limits::BACKLOG_BYTES >> 20)));
+        }
+        if link.readable && !link.is_paused() {
+            self.to_read.push(id);
+        }
+        // A Unix socket would report room after every read by the peer.
+        if link.awaits_room == link.outbox.is_empty() {
+            link.awaits_room = !link.awaits_room;
+            let interest =
+                if link.awaits_room { Interest::READABLE | Interest::WRITABLE } else { Interest::READABLE };
+            self.registry.reregister(&mut SourceFd(&link.socket.as_raw_fd()), Token(id.0), interest)?;
+        }
+        Ok(())
+    }
+
+    fn lose(&mut self, id: LinkId, error: &io::Error, engine: &mut Engine) {
+        self.remove(id);
+        engine.link_closed(id, &error.to_string());
+    }
+
+    fn remove(&mut self, id: LinkId) {
+        if let Some(link) = self.links.remove(&id) {
+            _ = self.registry.deregister(&mut SourceFd(&link.socket.as_raw_fd()));
+            hang_up(&link.socket);
+        }
+    }
+}
+
+impl Drop for Transport {
+    fn drop(&mut self) {
+        self.links.values().for_each(|link| hang_up(&link.socket));
+        self.listeners.iter().for_each(hang_up);
+    }
+}
+
+/// Closing is not enough, since a forked child of the host may hold the socket too.
+fn hang_up(socket: &impl AsFd) {
+    _ = nix::sys::socket::shutdown(socket.as_fd().as_raw_fd(), nix::sys::socket::Shutdown::Both);
+}

@@ -36,3 +36,7 @@ pub const REQUESTS_PER_PEER: usize = 1 << 17;
 pub const PARAM_FILE_BYTES: u64 = MIB as u64;
 /// The processor numbers that a cpuset or a locality string may name.
 pub const PROCESSORS: u32 = 1 << 20;
+/// The event codes that one peer is registered for.
+pub const CODES_PER_PEER: usize = 1 << 20;
+/// The files and directories that one rank or job has registered for clean-up.
+pub const CLEANUP_PATHS: usize = 1 << 16;

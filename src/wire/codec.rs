@@ -135,10 +135,14 @@ impl Writer {
 
     /// A size, and then, unless it is zero, one item with all the elements.
     pub fn list<T: Item>(&mut self, items: &[T]) -> &mut Self {
+        self.list_with(T::TYPE, items, T::write)
+    }
+
+    pub fn list_with<T>(&mut self, kind: DataType, items: &[T], write: impl Fn(&T, &mut Self)) -> &mut Self {
         self.number(PMIX_SIZE, items.len() as u64);
         if !items.is_empty() {
-            self.item_header(T::TYPE, items.len());
-            items.iter().for_each(|item| item.write(self));
+            self.item_header(kind, items.len());
+            items.iter().for_each(|item| write(item, self));
         }
         self
     }
@@ -171,6 +175,10 @@ impl Writer {
         self.item_header(PMIX_KVAL, 1).c_string(Some(key));
         value.write(self);
         self
+    }
+
+    pub fn key_values(&mut self, infos: &[Info]) -> &mut Self {
+        infos.iter().fold(self, |out, info| out.key_value(&info.key, &info.value))
     }
 }
 
@@ -368,11 +376,19 @@ impl Reader {
 
     /// The counterpart of [`Writer::list`].
     pub fn list<T: Item>(&mut self) -> Result<Vec<T>> {
+        self.list_with(T::TYPE, T::read)
+    }
+
+    pub fn list_with<T>(
+        &mut self,
+        kind: DataType,
+        read: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
         let count = self.number(PMIX_SIZE)?;
-        if count > 0 && self.item_header(T::TYPE)? != count {
+        if count > 0 && self.item_header(kind)? != count {
             return Err(Status::UNPACK_FAILURE);
         }
-        self.repeat(count, T::read)
+        self.repeat(count, read)
     }
 
     pub fn number<T: TryFrom<i128>>(&mut self, kind: DataType) -> Result<T> {

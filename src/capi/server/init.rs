@@ -1,0 +1,108 @@
+//! Starting and ending a server.
+
+use crate::abi::*;
+use crate::capi::boundary::guard;
+use crate::capi::call::at_once;
+use crate::capi::init::{self, COMMON_DIRECTIVES};
+use crate::cmem::{host, read_all};
+use crate::engine::server::Listening;
+use crate::progress::{self, Library};
+use crate::sys::process::variable;
+use crate::transport::Listener;
+use crate::types::{Directives, Info, Proc, Result, Status, Text, key};
+use crate::wire::Uri;
+
+const DIRECTIVES: &[&[u8]] = &[
+    key::SERVER_NSPACE,
+    key::SERVER_RANK,
+    key::SERVER_TMPDIR,
+    key::SYSTEM_TMPDIR,
+    key::SERVER_TOOL_SUPPORT,
+    key::SERVER_SYSTEM_SUPPORT,
+    key::SERVER_SESSION_SUPPORT,
+    key::SERVER_GATEWAY,
+    key::SERVER_SCHEDULER,
+    key::SERVER_SHARE_TOPOLOGY,
+    key::SERVER_ENABLE_MONITORING,
+    key::SERVER_REMOTE_CONNECTIONS,
+    key::IOF_LOCAL_OUTPUT,
+    key::SINGLETON,
+    key::USERID,
+    key::GRPID,
+];
+
+fn identity(info: &[Info], hostname: &Text, pid: u32) -> Result<Proc> {
+    let nspace = info.text(key::SERVER_NSPACE)?.cloned().or_else(|| variable("PMIX_SERVER_NSPACE"));
+    let rank = info.integer(key::SERVER_RANK)?.or_else(|| variable("PMIX_SERVER_RANK")?.parse());
+    let proc =
+        Proc::new(nspace.unwrap_or_else(|| format!("pmix-{hostname}-{pid}").into()), rank.unwrap_or(0));
+    if proc.nspace.len() <= PMIX_MAX_NSLEN { Ok(proc) } else { Err(Status::BAD_PARAM) }
+}
+
+fn directory(info: &[Info], key: &[u8], name: &str) -> Result<Text> {
+    let inherited = || [name, "TMPDIR", "TEMP", "TMP"].into_iter().find_map(variable);
+    Ok(info.text(key)?.cloned().or_else(inherited).unwrap_or("/tmp".into()))
+}
+
+/// Adds the server role to an initialised library.
+pub(in crate::capi) fn serve(library: &Library, directives: Vec<Info>) -> Result<()> {
+    let server_tmpdir = directory(&directives, key::SERVER_TMPDIR, "PMIX_SERVER_TMPDIR")?;
+    let system_tmpdir = directory(&directives, key::SYSTEM_TMPDIR, "PMIX_SYSTEM_TMPDIR")?;
+    let (tcp, address) = Listener::tcp(Listener::LOOPBACK).map_err(|error| {
+        log::error!("the PMIx server cannot listen on 127.0.0.1 ({error}); bring the loopback interface up");
+        Status::INIT
+    })?;
+    // Without it, our own clients use TCP as stock's do.
+    let (unix_listener, unix) = Listener::unix().ok().unzip();
+    let uri = Uri { server: library.snapshot().me.clone(), address };
+    let listening = Listening { uri, unix, server_tmpdir, system_tmpdir, directives };
+    library.listen(unix_listener.into_iter().chain([tcp]).collect(), |engine| engine.start_server(listening))
+}
+
+/// Makes this process a server, which asks its host for help through `module`; that may be NULL.
+///
+/// Only the slots up to `client_connected2` are read, since releases differ after it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn PMIx_server_init(
+    module: *mut pmix_server_module_t,
+    info: *mut pmix_info_t,
+    ninfo: usize,
+) -> pmix_status_t {
+    unsafe { PMIx_server_init_sized(module, host::COMMON_MODULE_SIZE, info, ninfo) }
+}
+
+/// `PMIx_server_init` for a module of `size` bytes, laid out as in this header.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn PMIx_server_init_sized(
+    module: *mut pmix_server_module_t,
+    size: usize,
+    info: *mut pmix_info_t,
+    ninfo: usize,
+) -> pmix_status_t {
+    guard(|| {
+        let info: Vec<Info> = unsafe { read_all(info, ninfo) }?;
+        info.refuse_unhandled(&[DIRECTIVES, &COMMON_DIRECTIVES].concat())?;
+        let mut life = progress::life()?;
+        let library = match life.join() {
+            Some(library) if library.is_server() => return Ok(()),
+            Some(library) => library,
+            None => life.start(
+                init::setup(&info, |hostname, pid| identity(&info, hostname, pid))?,
+                at_once(|_| Ok(())),
+            )?,
+        };
+        unsafe { host::set_module(module, size) };
+        serve(&library, info).inspect_err(|_| _ = init::finalize(&mut life))
+    })
+}
+
+/// Undoes one `PMIx_server_init`. After the last, no callback, handler or upcall runs any more.
+#[unsafe(no_mangle)]
+pub extern "C" fn PMIx_server_finalize() -> pmix_status_t {
+    guard(|| {
+        if !progress::initialized()?.is_server() {
+            return Err(Status::INIT);
+        }
+        init::finalize(&mut *progress::life()?)
+    })
+}

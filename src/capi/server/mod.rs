@@ -1,0 +1,6 @@
+//! The calls of a host.
+
+mod fork;
+mod init;
+mod maps;
+mod register;

@@ -1,0 +1,125 @@
+//! A caller's C callbacks as closures that take a Rust result.
+//!
+//! Each constructor is `unsafe` for one reason: the function, unless NULL, must be safe to call once,
+//! on any thread, with `data`.
+
+use std::ffi::c_void;
+use std::ptr::null_mut;
+
+use super::{CArray, Mirror};
+use crate::abi::*;
+use crate::types::{Info, Result, Status};
+use crate::wire::Answer;
+
+/// A pointer that the library only hands back.
+#[derive(Clone, Copy)]
+pub struct Opaque(*mut c_void);
+
+// SAFETY: it is never dereferenced here.
+unsafe impl Send for Opaque {}
+
+impl Opaque {
+    pub fn new(pointer: *mut c_void) -> Self {
+        Self(pointer)
+    }
+
+    pub fn get(self) -> *mut c_void {
+        self.0
+    }
+}
+
+/// What a caller's callback has become.
+pub trait Callback<T>: FnOnce(Result<T>) + Send + 'static {}
+impl<T, F: FnOnce(Result<T>) + Send + 'static> Callback<T> for F {}
+
+/// # Safety
+/// See the module.
+#[inline]
+pub unsafe fn op(function: pmix_op_cbfunc_t, data: *mut c_void) -> impl Callback<()> {
+    let data = Opaque(data);
+    move |result| {
+        function.into_iter().for_each(|function| unsafe { function(Status::of(&result).0, data.get()) })
+    }
+}
+
+/// # Safety
+/// See the module.
+#[inline]
+pub unsafe fn registered(function: pmix_hdlr_reg_cbfunc_t, data: *mut c_void) -> impl Callback<usize> {
+    let data = Opaque(data);
+    move |result: Result<usize>| {
+        if let Some(function) = function {
+            unsafe { function(Status::of(&result).0, result.unwrap_or(usize::MAX), data.get()) };
+        }
+    }
+}
+
+/// The status of an answer, and one of its lists as a C array.
+pub fn unpacked<T: Mirror>(
+    result: &Result<Answer>,
+    list: impl FnOnce(&Answer) -> &[T],
+) -> (Status, CArray<T>) {
+    let converted = result
+        .as_ref()
+        .map_err(|status| *status)
+        .and_then(|answer| Ok((answer.status(), CArray::new(list(answer))?)));
+    converted.unwrap_or_else(|status| (status, CArray::default()))
+}
+
+/// The array stays valid until the callback calls the release function that it is given.
+///
+/// # Safety
+/// See the module.
+pub unsafe fn infos(function: pmix_info_cbfunc_t, data: *mut c_void) -> impl Callback<Answer> {
+    let data = Opaque(data);
+    move |result| {
+        let Some(function) = function else { return };
+        let (status, infos) = unpacked(&result, |answer| &answer.infos);
+        let (first, count) = (infos.as_ptr(), infos.len());
+        // With nothing to release, a callback that never releases leaks nothing.
+        let held = if count == 0 { null_mut() } else { Box::into_raw(Box::new(infos)).cast() };
+        unsafe { function(status.0, first, count, data.get(), Some(release::<CArray<Info>>), held) };
+    }
+}
+
+/// # Safety
+/// `held` is NULL or came from `Box::<T>::into_raw`, and is not used again.
+pub unsafe extern "C" fn release<T>(held: *mut c_void) {
+    if !held.is_null() {
+        drop(unsafe { Box::from_raw(held.cast::<T>()) });
+    }
+}
+
+/// Calls C's own release function when dropped, so that it runs once on every path.
+pub struct Release(Option<Box<dyn FnOnce() + Send>>);
+
+impl Release {
+    /// # Safety
+    /// See the module.
+    pub unsafe fn plain(function: pmix_release_cbfunc_t, data: *mut c_void) -> Self {
+        let data = Opaque(data);
+        Self(function.map(|function| Box::new(move || unsafe { function(data.get()) }) as _))
+    }
+
+    /// # Safety
+    /// See the module.
+    #[inline]
+    pub unsafe fn with_status(function: pmix_op_cbfunc_t, data: *mut c_void) -> Self {
+        let data = Opaque(data);
+        Self(function.map(|function| Box::new(move || unsafe { function(PMIX_SUCCESS, data.get()) }) as _))
+    }
+
+    pub fn none() -> Self {
+        Self(None)
+    }
+
+    pub fn is_needed(&self) -> bool {
+        self.0.is_some()
+    }
+}
+
+impl Drop for Release {
+    fn drop(&mut self) {
+        self.0.take().into_iter().for_each(|release| release());
+    }
+}

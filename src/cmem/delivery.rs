@@ -1,0 +1,183 @@
+//! Takes an event through its chain of C handlers.
+//!
+//! A handler's completion function is given a number, not a pointer, so calling it late, twice or
+//! after finalize does no harm.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::ffi::c_void;
+use std::panic::catch_unwind;
+use std::ptr::without_provenance_mut;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use super::callback::Release;
+use super::{CArray, read_all};
+use crate::abi::*;
+use crate::engine::Chain;
+use crate::progress::{self, Runtime, lock};
+use crate::types::{Info, Proc, Result, Status, Text, key, limits};
+
+/// A chain, and the C memory that its handlers are looking at.
+struct Delivery {
+    chain: Chain,
+    source: CArray<Proc>,
+    info: CArray<Info>,
+    results: CArray<Info>,
+    /// The name of the handler that was called last.
+    handler: Option<Text>,
+}
+
+/// What a handler gave its completion function.
+struct Completion {
+    status: Status,
+    results: Vec<Info>,
+    _release: Release,
+}
+
+static CALLS: AtomicUsize = AtomicUsize::new(1);
+/// Deliveries whose handler returned without completing. They outlast finalize, since a handler
+/// may still be reading them. Slurm's never completes, so the oldest go when there are too many.
+static UNFINISHED: Mutex<BTreeMap<usize, Delivery>> = Mutex::new(BTreeMap::new());
+
+thread_local! {
+    /// The call that is running on this thread, and where its completion goes if that comes at once.
+    static RUNNING: Cell<(usize, *mut Option<Completion>)> = const { Cell::new((0, std::ptr::null_mut())) };
+}
+
+/// At finalize: handlers that are registered after the next init must not see the rest of these chains.
+pub fn end_unfinished_chains() {
+    lock(&UNFINISHED).values_mut().for_each(|delivery| delivery.chain.finish());
+}
+
+pub fn deliver(runtime: &Runtime, chain: Chain) {
+    let converted = CArray::new(std::slice::from_ref(&chain.event.source))
+        .and_then(|source| Ok((source, CArray::new(&chain.event.info)?)));
+    match converted {
+        Ok((source, info)) => {
+            proceed(runtime, Delivery { chain, source, info, results: CArray::default(), handler: None })
+        }
+        Err(status) => log::error!("event {} cannot be given to its handlers ({status})", chain.event.code),
+    }
+}
+
+fn proceed(runtime: &Runtime, mut delivery: Delivery) {
+    while let Some(invocation) =
+        runtime.with_engine(|engine| engine.next_invocation(&mut delivery.chain)).flatten()
+    {
+        let Delivery { chain, source, info, results, handler } = &mut delivery;
+        info.truncate(chain.event.info.len());
+        let Some(function) =
+            invocation.function.filter(|_| invocation.extra.iter().all(|extra| info.push(extra).is_ok()))
+        else {
+            continue;
+        };
+        *handler = invocation
+            .extra
+            .first()
+            .filter(|extra| extra.is(key::EVENT_HDLR_NAME))
+            .and_then(|name| name.value.as_text().cloned());
+
+        let (call, mut completion) = (CALLS.fetch_add(1, Ordering::Relaxed), None);
+        let outer = RUNNING.replace((call, &raw mut completion));
+        // SAFETY: the caller registered this function for these arguments, and `delivery` keeps them.
+        unsafe {
+            let (id, code, data) = (invocation.id, chain.event.code.0, without_provenance_mut(call));
+            function(
+                id,
+                code,
+                source.as_ptr(),
+                info.as_ptr(),
+                info.len(),
+                results.as_ptr(),
+                results.len(),
+                Some(complete),
+                data,
+            );
+        }
+        RUNNING.set(outer);
+        match completion {
+            Some(completion) if delivery.continues_after(&completion) => {}
+            Some(_) => return,
+            None => return park(call, delivery),
+        }
+    }
+}
+
+impl Delivery {
+    /// Takes in a handler's results, and says whether there is a next handler to give them to.
+    fn continues_after(&mut self, completion: &Completion) -> bool {
+        if completion.status.0 == PMIX_EVENT_ACTION_COMPLETE || self.chain.is_finished() {
+            return false;
+        }
+        let status = Info {
+            key: self.handler.take().unwrap_or("UNKNOWN".into()),
+            flags: 0,
+            value: completion.status.into(),
+        };
+        let kept: Result<()> = std::iter::once(&status)
+            .chain(&completion.results)
+            .try_for_each(|result| self.results.push(result));
+        kept.inspect_err(|status| log::warn!("a handler's results are lost ({status})")).ok();
+        true
+    }
+}
+
+fn park(call: usize, delivery: Delivery) {
+    let mut unfinished = lock(&UNFINISHED);
+    unfinished.insert(call, delivery);
+    if unfinished.len() > limits::UNFINISHED_EVENTS {
+        unfinished.pop_first();
+    }
+}
+
+/// A completion that came after its handler had returned. Dropped unused, it ends the chain.
+struct Late(usize, Completion);
+
+impl Late {
+    fn resume(self) {
+        let delivery = lock(&UNFINISHED).remove(&self.0);
+        if let (Some(mut delivery), Ok(library)) = (delivery, progress::running())
+            && delivery.continues_after(&self.1)
+        {
+            drop(self);
+            proceed(&library, delivery);
+        }
+    }
+}
+
+impl Drop for Late {
+    fn drop(&mut self) {
+        if !crate::sys::process::is_forked_child() {
+            lock(&UNFINISHED).remove(&self.0);
+        }
+    }
+}
+
+/// The completion function that handlers are given.
+unsafe extern "C" fn complete(
+    status: pmix_status_t,
+    results: *mut pmix_info_t,
+    nresults: usize,
+    release: pmix_op_cbfunc_t,
+    release_data: *mut c_void,
+    call: *mut c_void,
+) {
+    _ = catch_unwind(|| {
+        // SAFETY: the handler vouches for its results and its release function.
+        let (results, release) =
+            unsafe { (read_all(results, nresults), Release::with_status(release, release_data)) };
+        let completion =
+            Completion { status: Status(status), results: results.unwrap_or_default(), _release: release };
+        match RUNNING.get() {
+            // SAFETY: `proceed` is further up this stack, and does not touch the slot until the handler returns.
+            (running, slot) if running == call.addr() && !slot.is_null() => {
+                _ = unsafe { (*slot).get_or_insert(completion) }
+            }
+            _ => {
+                let late = Late(call.addr(), completion);
+                progress::post(move |engine| engine.run_outside(move || late.resume()));
+            }
+        }
+    });
+}

@@ -1,0 +1,114 @@
+//! What the engine asks of the world around it.
+
+use std::net::SocketAddr;
+use std::os::fd::OwnedFd;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use once_cell::sync::OnceCell;
+
+use super::{Chain, Deferred};
+use crate::abi::pmix_group_operation_t;
+use crate::types::{Info, Proc, Text};
+use crate::wire::{Event, Header, Request};
+
+/// A connection. Its number is never used again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct LinkId(pub usize);
+
+/// Names an upcall in the host's answer. Its number is never used again, not even after a new init.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Ticket(pub usize);
+
+/// A body that goes to many peers. If it is large, our own clients map it from one sealed file.
+pub struct SharedBody {
+    pub bytes: Bytes,
+    /// The transport fills this in on first need; `None` inside means that it could not.
+    pub sealed: OnceCell<Option<OwnedFd>>,
+}
+
+impl SharedBody {
+    pub fn new(bytes: Bytes) -> Arc<Self> {
+        Arc::new(Self { bytes, sealed: OnceCell::new() })
+    }
+}
+
+pub enum Body {
+    Own(Bytes),
+    Shared(Arc<SharedBody>),
+}
+
+impl Body {
+    pub fn bytes(&self) -> &Bytes {
+        match self {
+            Self::Own(bytes) => bytes,
+            Self::Shared(shared) => &shared.bytes,
+        }
+    }
+}
+
+/// Where a server is.
+#[derive(Clone, Debug)]
+pub struct Destination {
+    pub tcp: SocketAddr,
+    /// The abstract Unix socket that our own servers offer as well. It is tried first.
+    pub unix: Option<Text>,
+}
+
+/// Work for the transport.
+pub enum Io {
+    /// The transport answers with `Engine::link_opened` or `Engine::link_closed`.
+    Connect(LinkId, Destination),
+    /// Without a header the bytes go out bare, as in the greeting.
+    Send(LinkId, Option<Header>, Body),
+    /// Closes after one more attempt to send what is queued.
+    Close(LinkId),
+}
+
+/// Work that may run C code, which may call back into the library.
+pub enum Action {
+    /// Answers a caller. It does not look at the engine, so it can wait for a few more requests.
+    Answer(Deferred),
+    Run(Deferred),
+    Deliver(Chain),
+    Upcall(Ticket, Box<Upcall>),
+}
+
+/// A call into the host's module. `object` is what the host registered with the client.
+#[derive(Debug)]
+pub enum Upcall {
+    Connected {
+        proc: Proc,
+        object: usize,
+        info: Vec<Info>,
+    },
+    Finalized {
+        proc: Proc,
+        object: usize,
+    },
+    Fence {
+        procs: Vec<Proc>,
+        info: Vec<Info>,
+        data: Bytes,
+    },
+    DirectModex {
+        proc: Proc,
+        info: Vec<Info>,
+    },
+    Notify(Arc<Event>),
+    ToolConnected {
+        info: Vec<Info>,
+    },
+    Group {
+        operation: pmix_group_operation_t,
+        id: Text,
+        procs: Vec<Proc>,
+        info: Vec<Info>,
+    },
+    /// A request whose upcall takes just what the request holds.
+    Relay {
+        caller: Proc,
+        object: usize,
+        request: Request,
+    },
+}

@@ -1,0 +1,144 @@
+//! Put, commit, fence and connect.
+
+use crate::abi::*;
+use crate::engine::{Channel, Done, Engine};
+use crate::store::Harvest;
+use crate::types::{Directives, Info, Map, Proc, Result, Status, Text, Value, key};
+use crate::wire::{Answer, Format, Reader, Request, Writer};
+
+/// What this process has put for others.
+#[derive(Default)]
+pub(super) struct Puts {
+    /// In the order in which they were first put.
+    entries: Vec<(pmix_scope_t, Info)>,
+    by_key: Map<Text, usize>,
+    uncommitted: bool,
+}
+
+impl Engine {
+    pub fn put(&mut self, scope: pmix_scope_t, key: Text, value: Value) -> Result<()> {
+        if !(PMIX_LOCAL..=PMIX_INTERNAL).contains(&scope) {
+            return Err(Status::BAD_PARAM);
+        }
+        if scope != PMIX_INTERNAL {
+            let puts = &mut self.client.puts;
+            let entry = (scope, Info::new(&key, value.clone()));
+            // Qualified values share one key, and differ inside.
+            match puts.by_key.get(&key).filter(|_| *key != *key::QUALIFIED_VALUE) {
+                Some(&index) => puts.entries[index] = entry,
+                None => {
+                    puts.by_key.insert(key.clone(), puts.entries.len());
+                    puts.entries.push(entry);
+                }
+            }
+            puts.uncommitted = true;
+        }
+        self.store_internal(self.me().clone(), key, value);
+        Ok(())
+    }
+
+    pub fn store_internal(&mut self, proc: Proc, key: Text, value: Value) {
+        let Proc { nspace, rank } = self.store.resolve_target(proc);
+        let rank = if rank < PMIX_RANK_VALID { rank } else { PMIX_RANK_WILDCARD };
+        self.store_mut().job_mut(&nspace).store(rank, key, value);
+    }
+
+    /// Whether this process has no server and never had: a singleton, or a server itself.
+    fn is_alone(&self) -> bool {
+        self.client.primary.is_none() && !self.client.had_server
+    }
+
+    /// Sends all that has been put, not just what is new, as stock servers expect.
+    pub fn commit(&mut self, done: Done<()>) {
+        let Some(format) = self.upstream().map(|upstream| upstream.format) else {
+            return self.complete(done, if self.is_alone() { Ok(()) } else { Err(Status::UNREACH) });
+        };
+        let puts = &mut self.client.puts;
+        let changed = std::mem::take(&mut puts.uncommitted);
+        let buffers = [PMIX_LOCAL, PMIX_REMOTE].into_iter().filter(|_| changed).map(|audience| {
+            let mut out = Writer::new(format);
+            for (_, info) in
+                puts.entries.iter().filter(|&&(scope, _)| scope == audience || scope == PMIX_GLOBAL)
+            {
+                out.key_value(&info.key, &info.value);
+            }
+            Ok((audience, out.finish()?))
+        });
+        match buffers.filter(|buffer| !matches!(buffer, Ok((_, bytes)) if bytes.is_empty())).collect() {
+            Ok(buffers) => self.request(Request::Commit { buffers }, move |engine, outcome| {
+                engine.client.puts.uncommitted |= changed && outcome.is_err();
+                engine.complete(done, outcome.map(drop));
+            }),
+            Err(status) => self.complete(done, Err(status)),
+        }
+    }
+
+    /// The participants of a collective: the caller's whole job if none are named, and no groups.
+    pub(in crate::engine) fn participants(&self, procs: Vec<Proc>) -> Vec<Proc> {
+        if procs.is_empty() {
+            vec![Proc::wildcard(self.me().nspace.clone())]
+        } else {
+            self.store.without_groups(procs)
+        }
+    }
+
+    pub fn fence(&mut self, procs: Vec<Proc>, info: Vec<Info>, done: Done<()>) {
+        let procs = self.participants(procs);
+        if self.is_alone() && procs.iter().all(|proc| proc.overlaps(self.me())) {
+            return self.complete(done, Ok(()));
+        }
+        let native = self.upstream().is_some_and(|upstream| upstream.channel == Channel::Unix);
+        let outdated =
+            if !native && info.flag(key::COLLECT_DATA) == Ok(true) { procs.clone() } else { Vec::new() };
+        self.request(Request::Fence { procs, info }, move |engine, outcome| {
+            // A stock server sends no data with its reply, so what is held has to be fetched anew.
+            engine.forget_rows(&outdated);
+            let result = outcome
+                .and_then(|answer| if native { engine.absorb_harvests(answer) } else { answer.complete() });
+            engine.complete(done, result);
+        });
+    }
+
+    fn forget_rows(&mut self, procs: &[Proc]) {
+        let mut by_job: Map<&Text, crate::types::Set<_>> = Map::default();
+        procs.iter().for_each(|proc| _ = by_job.entry(&proc.nspace).or_default().insert(proc.rank));
+        for (nspace, ranks) in by_job {
+            if self.store.job(nspace).is_some() {
+                self.store_mut()
+                    .job_mut(nspace)
+                    .forget_rows(|rank| ranks.contains(&rank) || ranks.contains(&PMIX_RANK_WILDCARD));
+            }
+        }
+    }
+
+    /// Our own server answers a fence with each job's name and harvest.
+    fn absorb_harvests(&mut self, answer: Answer) -> Result<()> {
+        let mut input = Reader::new(answer.data.clone(), Format::Plain);
+        while !input.is_empty() {
+            let (nspace, harvest) = (input.item()?, Harvest::open(input.byte_object()?));
+            self.store_mut().job_mut(&nspace).add_harvest(harvest);
+        }
+        answer.complete()
+    }
+
+    pub fn connect(&mut self, procs: Vec<Proc>, info: Vec<Info>, done: Done<()>) {
+        let format = self.upstream().map_or(Format::Plain, |upstream| upstream.format);
+        self.request(Request::Connect { procs: self.participants(procs), info }, move |engine, outcome| {
+            let result = outcome.and_then(|answer| {
+                let jobs = Reader::new(answer.data.clone(), format).until_end(Reader::nested)?;
+                jobs.into_iter().try_for_each(|job| engine.absorb_named_job(job))?;
+                answer.complete()
+            });
+            engine.complete(done, result);
+        });
+    }
+
+    pub fn disconnect(&mut self, procs: Vec<Proc>, info: Vec<Info>, done: Done<()>) {
+        self.request(
+            Request::Disconnect { procs: self.participants(procs), info },
+            move |engine, outcome| {
+                engine.complete(done, outcome.and_then(Answer::complete));
+            },
+        );
+    }
+}

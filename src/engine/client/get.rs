@@ -1,0 +1,146 @@
+//! Fetching what the store does not hold, and taking in what servers send about jobs.
+
+use crate::abi::PMIX_RANK_UNDEF;
+use crate::engine::{Done, Engine, Style};
+use crate::store::{IMAGE_KEY, Image, ImageBuilder, Row, Scope, is_reserved};
+use crate::types::{Directives, Info, Proc, Result, Status, Text, Value, key};
+use crate::wire::{Answer, Reader, Request, compress};
+
+/// One `PMIx_Get`.
+pub struct Wanted {
+    pub target: Proc,
+    pub key: Option<Text>,
+    pub scope: Scope,
+    pub info: Vec<Info>,
+}
+
+impl Engine {
+    pub fn get(&mut self, wanted: Wanted, done: Done<Value>) {
+        let Wanted { target, key, scope, .. } = &wanted;
+        let described = self.store.job(&target.nspace).is_some_and(|job| !job.image.is_blank());
+        let is_own = *target == *self.me();
+        let can_ask = self.client.primary.is_some() && !scope.optional;
+        let can_differ = can_ask && !is_own && !(described && scope.is_descriptive());
+        if !(scope.refresh && can_differ) {
+            if let Some(value) = self.store.lookup(target, key.as_deref(), scope) {
+                return self.complete(done, Ok(value));
+            }
+            if !can_differ && !(can_ask && is_own && key.as_deref().is_some_and(is_reserved)) {
+                let lost =
+                    self.client.primary.is_none() && self.client.had_server && !scope.optional && !is_own;
+                let held_for_others = key.as_deref().and_then(|key| self.remote_value(target, key));
+                return self.complete(
+                    done,
+                    held_for_others.ok_or(if lost { Status::UNREACH } else { Status::NOT_FOUND }),
+                );
+            }
+        }
+        if done.style() == Style::Nested {
+            return self.complete(done, Err(Status::WOULD_BLOCK));
+        }
+        if described || target.nspace == self.me().nspace {
+            return self.fetch(wanted, done);
+        }
+        // Another job's description comes first: it holds most of what is asked about that job.
+        let job = Proc::wildcard(target.nspace.clone());
+        let info = wanted
+            .info
+            .iter()
+            .filter(|info| info.is(key::TIMEOUT) || info.is(key::IMMEDIATE))
+            .cloned()
+            .collect();
+        self.request(Request::Get { target: job, info, key: None }, move |engine, outcome| {
+            let absorbed = outcome.and_then(|answer| engine.absorb_get_reply(answer));
+            match engine.store.lookup(&wanted.target, wanted.key.as_deref(), &wanted.scope) {
+                Some(value)
+                    if wanted.key.is_some() && !wanted.scope.refresh || !wanted.target.is_single() =>
+                {
+                    engine.complete(done, Ok(value))
+                }
+                _ if wanted.target.is_wildcard() || absorbed == Err(Status::TIMEOUT) => {
+                    engine.complete(done, absorbed.and(Err(Status::NOT_FOUND)))
+                }
+                _ => engine.fetch(wanted, done),
+            }
+        });
+    }
+
+    fn fetch(&mut self, wanted: Wanted, done: Done<Value>) {
+        let Wanted { target, key, scope, mut info } = wanted;
+        if key.as_deref().is_some_and(is_reserved) && info.find(key::IMMEDIATE).is_none() && !scope.refresh {
+            info.push(Info::new(key::IMMEDIATE, true));
+        }
+        self.request(
+            Request::Get { target: target.clone(), info, key: key.clone() },
+            move |engine, outcome| {
+                let absorbed = outcome.and_then(|answer| engine.absorb_get_reply(answer));
+                let held = engine.store.lookup(&target, key.as_deref(), &scope);
+                engine.complete(done, held.ok_or(absorbed.err().unwrap_or(Status::NOT_FOUND)));
+            },
+        );
+    }
+
+    fn absorb_get_reply(&mut self, answer: Answer) -> Result<()> {
+        let format = self.upstream().ok_or(Status::UNREACH)?.format;
+        for mut part in Reader::new(answer.data, format).until_end(Reader::nested)? {
+            let owner: Proc = part.item()?;
+            if owner.is_single() {
+                let row = Row::index([part])?;
+                self.store_mut().job_mut(&owner.nspace).set_row(owner.rank, row);
+            } else if owner.is_wildcard() || owner.rank == PMIX_RANK_UNDEF {
+                self.absorb_job(&owner.nspace, part)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes in a job's name and then its description.
+    pub(in crate::engine) fn absorb_named_job(&mut self, mut input: Reader) -> Result<()> {
+        let nspace = input.item()?;
+        self.absorb_job(&nspace, input)
+    }
+
+    /// Takes in a job's description: our own server's image, or stock's keys and values. Either may
+    /// be followed by single job-level values, which is all that some replies hold.
+    pub(in crate::engine) fn absorb_job(&mut self, nspace: &Text, mut input: Reader) -> Result<()> {
+        use key::*;
+        let hostname = self.store.hostname.clone();
+        let mut builder = ImageBuilder::for_format(input.format());
+        let (mut image, mut has_structure, mut singles) = (None, false, Vec::new());
+        while !input.is_empty() {
+            let Info { key, value, .. } = input.key_value()?;
+            match (&*key, compress::plain(value)?) {
+                (IMAGE_KEY, Value::Bytes(_, bytes)) => image = Some(Image::open(bytes, &hostname)?),
+                (
+                    NODE_INFO_ARRAY
+                    | APP_INFO_ARRAY
+                    | PROC_INFO_ARRAY
+                    | SESSION_INFO_ARRAY
+                    | crate::store::RANK_BLOB
+                    | NODE_MAP
+                    | PROC_MAP,
+                    value,
+                ) => {
+                    has_structure = true;
+                    builder.add(&key, &value)?;
+                }
+                (_, value) => singles.push((key, value)),
+            }
+        }
+        if has_structure {
+            singles.drain(..).try_for_each(|(key, value)| builder.add(&key, &value))?;
+            let built = builder.finish(&hostname)?;
+            let held = self.store.job(nspace).map(|job| &job.image).filter(|held| !held.is_blank());
+            image = Some(match held {
+                Some(held) if held.bytes() != built.bytes() => held.updated(&built, &hostname)?,
+                _ => built,
+            });
+        }
+        let job = self.store_mut().job_mut(nspace);
+        if let Some(image) = image.filter(|image| !image.is_blank()) {
+            job.image = image.into();
+        }
+        singles.into_iter().for_each(|(key, value)| job.store(crate::abi::PMIX_RANK_WILDCARD, key, value));
+        Ok(())
+    }
+}

@@ -1,0 +1,235 @@
+//! Who may connect, and what happens when a connection ends.
+
+use std::sync::Arc;
+
+use super::{Caller, Peer, Presence};
+use crate::engine::client::SOCKET_VARIABLE;
+use crate::engine::{Channel, Credentials, Engine, LinkId, Timer, Upcall};
+use crate::types::{Info, Proc, Result, Set, Status, Text, key, limits};
+use crate::wire::{Format, Greeting, Role, Uri, Version};
+
+/// Where this server listens, and what its host asked for at init.
+#[derive(Clone, Debug)]
+pub struct Listening {
+    pub uri: Uri,
+    pub unix: Option<Text>,
+    pub server_tmpdir: Text,
+    pub system_tmpdir: Text,
+    /// The info given to `PMIx_server_init`.
+    pub directives: Vec<Info>,
+}
+
+pub(super) struct Stranger {
+    channel: Channel,
+    credentials: Credentials,
+    /// Runs until the greeting is whole.
+    deadline: Option<Timer>,
+}
+
+impl Engine {
+    pub fn start_server(&mut self, listening: Listening) {
+        let uri = listening.uri.to_text();
+        let mut contact: Vec<(&str, Text)> = vec![
+            ("PMIX_SECURITY_MODE", "native".into()),
+            ("PMIX_BFROP_BUFFER_TYPE", "PMIX_BFROP_BUFFER_NON_DESC".into()),
+            ("PMIX_GDS_MODULE", "hash".into()),
+            ("PMIX_VERSION", Version::OURS.to_string().into()),
+            ("PMIX_HOSTNAME", self.store.hostname.clone()),
+            ("PMIX_SERVER_TMPDIR", listening.server_tmpdir.clone()),
+            ("PMIX_SYSTEM_TMPDIR", listening.system_tmpdir.clone()),
+        ];
+        // Open MPI looks for the older names to tell that it is under a PMIx launcher.
+        let names = [
+            "PMIX_SERVER_URI41",
+            "PMIX_SERVER_URI4",
+            "PMIX_SERVER_URI3",
+            "PMIX_SERVER_URI21",
+            "PMIX_SERVER_URI2",
+        ];
+        contact.extend(names.map(|name| (name, uri.clone())));
+        contact.extend(
+            listening.unix.iter().map(|name| (SOCKET_VARIABLE, [name, &b";"[..], &uri].concat().into())),
+        );
+        self.store_mut().contact = contact.into_iter().map(|(name, value)| (name.into(), value)).collect();
+        let me = self.me().clone();
+        self.store_internal(me, key::SERVER_URI.into(), uri.into());
+        self.server.listening = Some(listening);
+    }
+
+    /// The transport has accepted a connection.
+    pub fn link_accepted(&mut self, channel: Channel, credentials: Credentials) -> LinkId {
+        let link = self.new_link();
+        let deadline = Some(self.after(limits::GREETING_TIME, move |engine| engine.close(link)));
+        self.server.strangers.insert(link, Stranger { channel, credentials, deadline });
+        link
+    }
+
+    pub(super) fn read_greeting(&mut self, link: LinkId) -> Result<()> {
+        let inbox = self.inbox(link)?;
+        if inbox.unread().len() > 2 * limits::GREETING_BYTES {
+            return Err(Status::OUT_OF_RESOURCE);
+        }
+        if self.server.strangers.get(&link).is_none_or(|stranger| stranger.deadline.is_none()) {
+            return Ok(());
+        }
+        let Some(body) = self.inbox(link)?.greeting()? else { return Ok(()) };
+        let greeting = Greeting::decode(body)?;
+        let stranger = self.server.strangers.get_mut(&link).ok_or(Status::LOST_CONNECTION)?;
+        let (deadline, channel, credentials) =
+            (stranger.deadline.take(), stranger.channel, stranger.credentials);
+        self.cancel(deadline);
+        match incompatibility(&greeting).map_or_else(|| self.identify(&greeting, channel, credentials), Err) {
+            Ok(caller) => {
+                self.ensure_set_up(&caller.proc.nspace.clone(), move |engine, result| match result {
+                    Ok(()) => engine.announce(link, caller),
+                    Err(status) => {
+                        engine.refuse(link, &greeting, &format!("its job's local set-up failed ({status})"))
+                    }
+                })
+            }
+            Err(reason) => self.refuse(link, &greeting, &reason),
+        }
+        Ok(())
+    }
+
+    /// Only the kernel's word counts. What a rank says of its user is 0 in a rootless container.
+    fn identify(
+        &self,
+        greeting: &Greeting,
+        channel: Channel,
+        credentials: Credentials,
+    ) -> std::result::Result<Caller, String> {
+        let (Role::CLIENT, Some(proc)) = (greeting.role, &greeting.identity) else {
+            return Err("it is a tool, and the host has not asked for PMIX_SERVER_TOOL_SUPPORT".into());
+        };
+        let member = self.server.member(proc).filter(|member| member.presence != Presence::Deregistered);
+        let member = member.ok_or(
+            "the host has not registered that rank; its PMIX_* variables may be left from another job",
+        )?;
+        match credentials.uid {
+            Some(uid) if uid == member.uid => {}
+            Some(uid) => {
+                return Err(format!(
+                    "it runs as uid {uid}, but the host registered that rank for uid {}",
+                    member.uid
+                ));
+            }
+            None => {
+                return Err(
+                    "the kernel does not name its user; run it in the server's network namespace".into()
+                );
+            }
+        }
+        let (uid, gid, object, version) = (member.uid, member.gid, member.object, greeting.version);
+        Ok(Caller {
+            proc: proc.clone(),
+            uid,
+            gid,
+            pid: credentials.pid,
+            object,
+            version,
+            native: channel == Channel::Unix,
+        })
+    }
+
+    /// Stock clients hang if they are given a status first, so the connection just closes.
+    fn refuse(&mut self, link: LinkId, greeting: &Greeting, reason: &str) {
+        let who = greeting.identity.as_ref().map_or("a process".into(), Proc::to_string);
+        log::error!("server {} (ferropmix) refused {who} (PMIx {}): {reason}", self.me(), greeting.version);
+        self.close(link);
+    }
+
+    /// Tells the host of a new client. Slurm never answers, so the client is admitted as soon as the
+    /// upcall has returned without a refusal. A later refusal disconnects it.
+    fn announce(&mut self, link: LinkId, caller: Caller) {
+        if !self.server.strangers.contains_key(&link) {
+            return;
+        }
+        let mut info = vec![Info::new(key::USERID, caller.uid), Info::new(key::GRPID, caller.gid)];
+        info.extend(caller.pid.map(|pid| {
+            Info::new(key::PROC_PID, crate::types::Value::Scalar(crate::abi::PMIX_PID, pid.into()))
+        }));
+        let upcall = Upcall::Connected { proc: caller.proc.clone(), object: caller.object, info };
+        let proc = caller.proc.clone();
+        let ticket = self.upcall(upcall, move |engine, outcome| {
+            if let Err(status) = outcome
+                && status != Status::NOT_SUPPORTED
+            {
+                log::error!("server {}: the host refused {proc} ({status})", engine.me());
+                engine.server.peers.entry(link).and_modify(|peer| peer.finalized = true);
+                engine.close(link);
+            }
+        });
+        self.when_upcall_returns(ticket, move |engine| engine.admit(link, caller, Some(ticket)));
+    }
+
+    fn admit(&mut self, link: LinkId, caller: Caller, announcement: Option<crate::engine::Ticket>) {
+        let proc = caller.proc.clone();
+        let registered = |member: &&mut super::Member| {
+            member.presence != Presence::Deregistered && member.uid == caller.uid
+        };
+        let still_here = self.server.strangers.contains_key(&link);
+        let Some(member) = self.server.member_mut(&proc).filter(registered).filter(|_| still_here) else {
+            self.forget_upcall(announcement);
+            return self.close(link);
+        };
+        member.links.push(link);
+        self.server.strangers.remove(&link);
+        log::debug!("admitted {proc}");
+        let peer = Peer {
+            caller: Arc::new(caller),
+            finalized: false,
+            orphaned: false,
+            open_requests: 0,
+            described: Set::default(),
+            announcement,
+        };
+        self.server.peers.insert(link, peer);
+        self.set_presence(&proc, Presence::Expected);
+        self.send_bare(
+            link,
+            [Status::SUCCESS.0.to_be_bytes(), (link.0 as u32).to_be_bytes()].concat().into(),
+        );
+        self.link_received(link, &[], None);
+    }
+
+    pub(in crate::engine) fn peer_lost(&mut self, link: LinkId, cause: &str) {
+        if let Some(stranger) = self.server.strangers.remove(&link) {
+            log::debug!("a connection ended before it was admitted: {cause}");
+            return self.cancel(stranger.deadline);
+        }
+        let Some(peer) = self.server.peers.remove(&link) else { return };
+        self.forget_upcall(peer.announcement);
+        self.drop_subscriptions(link);
+        self.drop_gets_from(link);
+        let proc = &peer.caller.proc;
+        let Some(member) = self.server.member_mut(proc).filter(|_| !peer.orphaned) else { return };
+        member.links.retain(|other| *other != link);
+        if member.presence == Presence::Deregistered || !member.links.is_empty() && peer.finalized {
+            return;
+        }
+        if member.links.is_empty() {
+            self.set_presence(proc, if peer.finalized { Presence::Finalized } else { Presence::Died });
+        }
+        if !peer.finalized {
+            log::info!("{proc} went without finalizing: {cause}");
+            self.raise(Status::LOST_CONNECTION, proc.clone(), Vec::new());
+        }
+    }
+}
+
+/// Why the two libraries cannot talk, and what to change.
+fn incompatibility(greeting: &Greeting) -> Option<String> {
+    let Greeting { security, encoding, store, format, .. } = greeting;
+    if !matches!(&**encoding, b"v41" | b"v51" | b"v61") {
+        Some(format!("it speaks the {encoding} encoding; link it with PMIx 4.1 or newer"))
+    } else if **store != *b"hash" {
+        Some(format!("it asks for the {store} store; unset PMIX_MCA_gds for it, or set it to hash"))
+    } else if *format != Format::Plain {
+        Some("it uses described buffers; set PMIX_BFROP_BUFFER_TYPE=PMIX_BFROP_BUFFER_NON_DESC for it".into())
+    } else if !matches!(&**security, b"native" | b"munge") {
+        Some(format!("it uses {security} security; unset PMIX_MCA_psec for it, or set it to native"))
+    } else {
+        None
+    }
+}

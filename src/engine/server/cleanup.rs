@@ -1,0 +1,111 @@
+//! Files that ranks ask the server to remove when they or their job end.
+
+use std::collections::BTreeMap;
+
+use super::Call;
+use crate::abi::PMIX_ERR_CONFLICTING_CLEANUP_DIRECTIVES;
+use crate::engine::Engine;
+use crate::sys::remove::{self, Removal};
+use crate::types::{Directives, Info, Proc, Result, Set, Status, Text, key, limits};
+use crate::wire::{Answer, Request};
+
+#[derive(Default)]
+pub(super) struct Orders {
+    /// The user and group whose rights the removal has.
+    ids: (u32, u32),
+    paths: BTreeMap<Text, Removal>,
+    spared: Set<Text>,
+}
+
+fn is_about_cleanup(info: &Info) -> bool {
+    use key::*;
+    matches!(
+        &*info.key,
+        REGISTER_CLEANUP
+            | REGISTER_CLEANUP_DIR
+            | CLEANUP_RECURSIVE
+            | CLEANUP_EMPTY
+            | CLEANUP_IGNORE
+            | CLEANUP_LEAVE_TOPDIR
+    )
+}
+
+/// The paths in all of the comma lists under `key`.
+fn paths(info: &[Info], key: &[u8]) -> Result<Vec<Text>> {
+    let mut paths = Vec::new();
+    for info in info.iter().filter(|info| info.is(key)) {
+        let list = info.value.as_text().ok_or(Status::BAD_PARAM)?;
+        for path in list.split(|&byte| byte == b',').filter(|path| !path.is_empty()) {
+            // The server's working directory is not the rank's.
+            if !path.starts_with(b"/") || path.len() > libc::PATH_MAX as usize {
+                return Err(Status::BAD_PARAM);
+            }
+            if paths.len() == limits::CLEANUP_PATHS {
+                return Err(Status::OUT_OF_RESOURCE);
+            }
+            paths.push(path.into());
+        }
+    }
+    Ok(paths)
+}
+
+impl Engine {
+    /// Clean-up is the library's own work. Anything else in the request is the host's.
+    pub(super) fn serve_job_control(&mut self, call: Call, targets: Vec<Proc>, info: Vec<Info>) {
+        if !info.iter().any(is_about_cleanup) {
+            return self.relay(call, Request::JobControl { targets, info });
+        }
+        let (cleanup, info): (Vec<_>, Vec<_>) = info.into_iter().partition(is_about_cleanup);
+        match self.register_cleanup(&call, &targets, &cleanup) {
+            Ok(())
+                if info
+                    .iter()
+                    .any(|info| info.key.starts_with(b"pmix.jctrl.") && !info.is(key::JOB_CTRL_ID)) =>
+            {
+                self.relay(call, Request::JobControl { targets, info });
+            }
+            result => self.respond(call, result.map(|()| Answer::default())),
+        }
+    }
+
+    /// The files go when the caller ends if it is the only target, and otherwise with its job.
+    fn register_cleanup(&mut self, call: &Call, targets: &[Proc], info: &[Info]) -> Result<()> {
+        let directory = Removal::Directory {
+            recursive: info.flag(key::CLEANUP_RECURSIVE)?,
+            keep_top: info.flag(key::CLEANUP_LEAVE_TOPDIR)?,
+            only_empty: info.flag(key::CLEANUP_EMPTY)?,
+        };
+        let mut new: Vec<_> =
+            paths(info, key::REGISTER_CLEANUP)?.into_iter().map(|path| (path, Removal::File)).collect();
+        new.extend(paths(info, key::REGISTER_CLEANUP_DIR)?.into_iter().map(|path| (path, directory)));
+        let spared: Set<_> = paths(info, key::CLEANUP_IGNORE)?.into_iter().collect();
+
+        let caller = &call.caller;
+        let namespace = self.server.namespaces.entry(caller.proc.nspace.clone()).or_default();
+        let orders = match namespace.members.get_mut(&caller.proc.rank) {
+            Some(member) if targets == [caller.proc.clone()] => &mut member.cleanup,
+            _ => &mut namespace.cleanup,
+        };
+        let held = orders.paths.len() + orders.spared.len();
+        if held > 0 && orders.ids.0 != caller.uid {
+            return Err(Status::NO_PERMISSIONS);
+        }
+        if held + new.len() + spared.len() > limits::CLEANUP_PATHS {
+            return Err(Status::OUT_OF_RESOURCE);
+        }
+        if new.iter().any(|(path, _)| spared.contains(path) || orders.spared.contains(path)) {
+            return Err(Status(PMIX_ERR_CONFLICTING_CLEANUP_DIRECTIVES));
+        }
+        orders.ids = (caller.uid, caller.gid);
+        orders.paths.extend(new);
+        orders.spared.extend(spared);
+        Ok(())
+    }
+
+    pub(super) fn clean_up(&mut self, orders: Orders) {
+        if !orders.paths.is_empty() {
+            // Backwards, so that what is inside a directory goes before the directory.
+            self.run_outside(move || remove::as_user(orders.ids, orders.paths.iter().rev(), &orders.spared));
+        }
+    }
+}

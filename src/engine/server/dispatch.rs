@@ -1,0 +1,172 @@
+//! Reads a peer's requests, hands each to its feature, and sends the replies.
+
+use std::sync::Arc;
+
+use super::collective::Kind;
+use crate::engine::{Body, Engine, LinkId, SharedBody, Then, Upcall};
+use crate::types::{Info, Proc, Result, Status, key, limits};
+use crate::wire::{Answer, Format, Frame, Header, Reader, ReplyForm, Request, Version, tag};
+
+/// Who is asking. The ids are verified.
+#[derive(Clone, Debug)]
+pub struct Caller {
+    pub proc: Proc,
+    pub uid: u32,
+    pub gid: u32,
+    pub pid: Option<u32>,
+    /// The host's own pointer for this process.
+    pub object: usize,
+    pub version: Version,
+    /// Whether it is this library, on the Unix socket, and so takes images and harvests.
+    pub native: bool,
+}
+
+/// A request that has yet to be answered.
+pub struct Call {
+    pub caller: Arc<Caller>,
+    form: ReplyForm,
+    route: Route,
+}
+
+enum Route {
+    Peer {
+        link: LinkId,
+        tag: u32,
+    },
+    /// The host has called its own server.
+    Own(Then<Answer>),
+}
+
+impl Call {
+    pub fn link(&self) -> Option<LinkId> {
+        match self.route {
+            Route::Peer { link, .. } => Some(link),
+            Route::Own(_) => None,
+        }
+    }
+}
+
+impl Engine {
+    pub(in crate::engine) fn read_from_peer(&mut self, link: LinkId) -> Result<()> {
+        if !self.server.peers.contains_key(&link) {
+            return self.read_greeting(link);
+        }
+        while let Some(Frame { tag, body }) = self.next_frame(link)? {
+            let peer = self.server.peers.get_mut(&link).ok_or(Status::LOST_CONNECTION)?;
+            if tag == tag::HEARTBEAT {
+                continue;
+            }
+            peer.open_requests += 1;
+            let request = match Request::decode(&mut Reader::new(body, Format::Plain), peer.caller.version) {
+                Ok(request @ Request::Finalize {}) => Ok(request),
+                _ if peer.orphaned => Err(Status::NOT_FOUND),
+                _ if peer.open_requests > limits::REQUESTS_PER_PEER => Err(Status::OUT_OF_RESOURCE),
+                decoded => decoded,
+            };
+            let form = request.as_ref().map_or(ReplyForm::Bare, Request::reply_form);
+            let call = Call { caller: peer.caller.clone(), form, route: Route::Peer { link, tag } };
+            match request {
+                Ok(request) => self.serve(call, request),
+                Err(status) => self.respond(call, Err(status)),
+            }
+        }
+        Ok(())
+    }
+
+    fn next_frame(&mut self, link: LinkId) -> Result<Option<Frame>> {
+        self.inbox(link)?.frame(limits::MESSAGE_BYTES).inspect_err(|_| {
+            let proc = self.peer_proc(link).unwrap_or_else(Proc::resource_manager);
+            log::error!(
+                "server {} dropped {proc}: it sent a message that is damaged or over {} MiB",
+                self.me(),
+                limits::MESSAGE_BYTES >> 20
+            );
+        })
+    }
+
+    pub(in crate::engine) fn serve_own(&mut self, request: Request, then: Then<Answer>) {
+        let (proc, uid, gid) = (self.me().clone(), self.uid, self.gid);
+        let caller =
+            Caller { proc, uid, gid, pid: Some(self.pid), object: 0, version: Version::OURS, native: true };
+        self.serve(
+            Call { caller: Arc::new(caller), form: request.reply_form(), route: Route::Own(then) },
+            request,
+        );
+    }
+
+    fn serve(&mut self, call: Call, request: Request) {
+        log::debug!("{} asks: {}", call.caller.proc, request.name());
+        match request {
+            Request::JobInfo {} => self.serve_job_info(call),
+            Request::Finalize {} => self.serve_finalize(call),
+            Request::Commit { buffers } => {
+                let result = self.serve_commit(&call.caller.proc, buffers);
+                self.respond(call, result.map(|()| Answer::default()));
+            }
+            Request::Get { target, info, key } => self.serve_get(call, target, key, info),
+            Request::Fence { procs, info } => self.arrive(call, Kind::Fence, procs, info),
+            Request::Connect { procs, info } => self.arrive(call, Kind::Connect, procs, info),
+            Request::Disconnect { procs, info } => self.arrive(call, Kind::Disconnect, procs, info),
+            Request::Notify { code, range, info } => self.serve_notify(call, code, range, info),
+            Request::Subscribe { codes, .. } => self.serve_subscribe(call, codes),
+            Request::Unsubscribe { codes } => self.serve_unsubscribe(call, &codes),
+            Request::JobControl { targets, info } => self.serve_job_control(call, targets, info),
+            Request::Spawn { mut info, apps } => {
+                // A host that spawns on another's behalf names the parent itself.
+                if call.link().is_some() {
+                    info.retain(|info| {
+                        !matches!(&*info.key, key::PARENT_ID | key::SPAWNED | key::REQUESTOR_IS_CLIENT)
+                    });
+                    info.push(Info::new(key::SPAWNED, true));
+                    info.push(Info::new(key::PARENT_ID, call.caller.proc.clone()));
+                    info.push(Info::new(key::REQUESTOR_IS_CLIENT, true));
+                }
+                self.relay(call, Request::Spawn { info, apps });
+            }
+            Request::Refresh { target } => self.serve_refresh(call, target),
+            request => self.relay(call, request),
+        }
+    }
+
+    fn serve_finalize(&mut self, call: Call) {
+        let Some(peer) = call.link().and_then(|link| self.server.peers.get_mut(&link)) else {
+            return self.respond(call, Ok(Answer::default()));
+        };
+        if std::mem::replace(&mut peer.finalized, true) || peer.orphaned {
+            return self.respond(call, Ok(Answer::default()));
+        }
+        let upcall = Upcall::Finalized { proc: call.caller.proc.clone(), object: call.caller.object };
+        call.link().into_iter().for_each(|link| self.drop_subscriptions(link));
+        // Its files are gone by the time that the host hears of it, so a host can remove what is left.
+        let orders = self.server.member_mut(&call.caller.proc).filter(|member| member.links.len() == 1);
+        let orders = orders.map(|member| std::mem::take(&mut member.cleanup));
+        self.clean_up(orders.unwrap_or_default());
+        self.upcall(upcall, |engine, _| engine.respond(call, Ok(Answer::default())));
+    }
+
+    pub(in crate::engine) fn respond(&mut self, call: Call, outcome: Result<Answer>) {
+        match call.route {
+            Route::Own(then) => then(self, outcome),
+            Route::Peer { link, tag } => {
+                let body = call.form.encode(&outcome).or_else(|status| ReplyForm::Bare.encode(&Err(status)));
+                self.reply(link, tag, body.ok().filter(|_| call.form != ReplyForm::Never).map(Body::Own));
+            }
+        }
+    }
+
+    /// Answers with a reply that is encoded already, and that other peers get too.
+    pub(super) fn respond_shared(&mut self, call: Call, body: &Arc<SharedBody>) {
+        match call.route {
+            Route::Own(then) => then(self, call.form.decode(body.bytes.clone(), Format::Plain)),
+            Route::Peer { link, tag } => self.reply(link, tag, Some(Body::Shared(body.clone()))),
+        }
+    }
+
+    fn reply(&mut self, link: LinkId, tag: u32, body: Option<Body>) {
+        let Some(peer) = self.server.peers.get_mut(&link) else { return };
+        peer.open_requests -= 1;
+        if let Some(body) = body {
+            self.send(link, Header { peer_index: 0, tag }, body);
+        }
+    }
+}

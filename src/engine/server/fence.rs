@@ -1,0 +1,174 @@
+//! Commits, and the fences that spread them.
+
+use bytes::Bytes;
+
+use super::collective::{Round, Signature};
+use crate::abi::*;
+use crate::engine::{Engine, SharedBody, Upcall};
+use crate::store::{Harvest, Row};
+use crate::types::{Directives, Map, Proc, Rank, Result, Status, Text, key};
+use crate::wire::fence_blob::{self, BlobForm, Owner, Part};
+use crate::wire::{Answer, Format, Reader, Writer};
+
+impl Engine {
+    /// A commit holds all that the rank has put, so each scope in it replaces what was there.
+    pub(super) fn serve_commit(&mut self, proc: &Proc, buffers: Vec<(pmix_scope_t, Bytes)>) -> Result<()> {
+        let row = |audience| {
+            let mut meant =
+                buffers.iter().filter(|&&(scope, _)| scope == audience || scope == PMIX_GLOBAL).peekable();
+            meant
+                .peek()
+                .is_some()
+                .then(|| Row::index(meant.map(|(_, bytes)| Reader::new(bytes.clone(), Format::Plain))))
+                .transpose()
+        };
+        let local = row(PMIX_LOCAL)?;
+        let all_global = matches!(&buffers[..], [(PMIX_LOCAL, one), (PMIX_REMOTE, other)] if one == other);
+        let remote = if all_global { local.clone() } else { row(PMIX_REMOTE)? };
+        let member = self.server.member_mut(proc).ok_or(Status::NOT_FOUND)?;
+        member.remote = Some(remote.or(member.remote.take()).unwrap_or_default());
+        if let Some(local) = local {
+            member.shared = false;
+            self.store_mut().job_mut(&proc.nspace).set_row(proc.rank, local);
+        }
+        self.retry_gets(proc);
+        Ok(())
+    }
+
+    pub(super) fn fence_gathered(&mut self, round: Round) {
+        if round.is_all_local() {
+            return self.finish_fence(round, Bytes::new());
+        }
+        let data = match self.contribution(&round) {
+            Ok(data) => data,
+            Err(status) => return self.fail_calls(round.calls, status),
+        };
+        let limit = round.time_left(self.now);
+        let upcall =
+            Upcall::Fence { procs: round.signature.procs.clone(), info: round.info_for_host(), data };
+        let ticket = self.upcall(upcall, move |engine, outcome| match outcome {
+            _ if round.failure.is_some() => {}
+            Ok(Answer { partial: None, data, .. }) => engine.finish_fence(round, data),
+            Ok(Answer { partial: Some(status), .. }) | Err(status) => engine.fail_calls(round.calls, status),
+        });
+        self.limit_upcall(ticket, limit);
+    }
+
+    /// What this node's participants have committed for other nodes.
+    fn contribution(&self, round: &Round) -> Result<Bytes> {
+        let newer = self.settings.get("pmix_fence_blob").is_some_and(|form| **form == *b"new");
+        let form = if newer { BlobForm::Since6 } else { BlobForm::Before6 };
+        if let Some(status) = round.failure {
+            return fence_blob::encode_failure(status);
+        }
+        if !collects(round) {
+            return fence_blob::encode_empty(form);
+        }
+        let offsets: Map<_, _> = self.offsets(&round.signature).collect();
+        let mut procs: Vec<_> = round.arrived.iter().collect();
+        procs.sort_unstable();
+        let parts = procs.into_iter().filter_map(|proc| {
+            let key_values = self.server.member(proc)?.remote.as_ref()?.items();
+            let owner = match offsets.get(&proc.nspace).filter(|_| form == BlobForm::Before6) {
+                Some(offset) => Owner::Offset(offset.saturating_add(proc.rank)),
+                None => Owner::Proc(proc.clone()),
+            };
+            Some(Part { owner, key_values })
+        });
+        let parts: Vec<_> = parts.collect();
+        // The older form cannot name a rank that comes after a job of unknown size.
+        if parts.iter().any(|part| matches!(part.owner, Owner::Proc(_))) != newer && !parts.is_empty() {
+            log::error!(
+                "a fence over several jobs cannot collect data until the host has registered the size of each"
+            );
+            return Err(Status::NOT_FOUND);
+        }
+        fence_blob::encode(form, &parts)
+    }
+
+    /// Where each job's ranks start in the numbering of the older blob form, as far as that is known.
+    fn offsets<'a>(&'a self, signature: &'a Signature) -> impl Iterator<Item = (&'a Text, u32)> {
+        signature.jobs().scan(Some(0u32), |next, procs| {
+            let (nspace, offset) = (&procs[0].nspace, (*next)?);
+            *next = self.store.job(nspace).and_then(|job| offset.checked_add(job.image.size()?));
+            Some((nspace, offset))
+        })
+    }
+
+    fn finish_fence(&mut self, round: Round, blob: Bytes) {
+        let reply = self.harvest(&round, blob).and_then(|harvests| {
+            let mut out = Writer::default();
+            out.item(&Status::SUCCESS);
+            if round.calls.iter().any(|call| call.caller.native) {
+                harvests
+                    .iter()
+                    .for_each(|(nspace, harvest)| _ = out.item(nspace).byte_object(harvest.bytes()));
+            }
+            Ok(SharedBody::new(out.finish()?))
+        });
+        match reply {
+            Ok(reply) => round.calls.into_iter().for_each(|call| {
+                if call.caller.native {
+                    self.respond_shared(call, &reply)
+                } else {
+                    self.respond(call, Ok(Answer::default()))
+                }
+            }),
+            Err(status) => self.fail_calls(round.calls, status),
+        }
+    }
+
+    /// Stores what other nodes sent, and returns it, with the local ranks' news, for our own clients.
+    fn harvest(&mut self, round: &Round, blob: Bytes) -> Result<Vec<(Text, Harvest)>> {
+        let mut rows: Map<Text, Vec<(Rank, Row)>> = Map::default();
+        let offsets: Vec<_> =
+            if blob.is_empty() { Vec::new() } else { self.offsets(&round.signature).collect() };
+        for Part { owner, key_values } in fence_blob::decode(blob)? {
+            let proc = match owner {
+                Owner::Proc(proc) => proc,
+                Owner::Offset(number) => {
+                    let (nspace, offset) = offsets
+                        .iter()
+                        .rfind(|(_, offset)| *offset <= number)
+                        .ok_or(Status::UNPACK_FAILURE)?;
+                    Proc::new((*nspace).clone(), number - offset)
+                }
+            };
+            if self.server.member(&proc).is_none() && round.signature.includes(&proc) {
+                let row = Row::index([Reader::new(key_values, Format::Plain)])?;
+                rows.entry(proc.nspace).or_default().push((proc.rank, row));
+            }
+        }
+        let from_other_nodes = !rows.is_empty();
+        let everyone_here = round.signature.procs.iter().all(Proc::is_wildcard);
+        // Even a bare barrier brings new local data, which keeps what our clients hold from going stale.
+        let (collects, several_jobs) = (collects(round), round.signature.jobs().count() > 1);
+        for proc in &round.arrived {
+            let Some(member) = self.server.member_mut(proc).filter(|member| member.remote.is_some()) else {
+                continue;
+            };
+            let known = member.shared && !several_jobs && !(collects && from_other_nodes);
+            member.shared |= everyone_here;
+            if !known && let Some(row) = self.store.job(&proc.nspace).and_then(|job| job.row(proc.rank)) {
+                rows.entry(proc.nspace.clone()).or_default().push((proc.rank, row));
+            }
+        }
+        let mut harvests = Vec::new();
+        for (nspace, rows) in rows {
+            harvests.push((nspace, Harvest::gather(rows)?));
+        }
+        if from_other_nodes {
+            harvests.iter().for_each(|(nspace, harvest)| self.keep_harvest(nspace, harvest));
+        }
+        Ok(harvests)
+    }
+
+    fn keep_harvest(&mut self, nspace: &Text, harvest: &Harvest) {
+        self.store_mut().job_mut(nspace).add_harvest(harvest.clone());
+        self.retry_gets(&Proc::wildcard(nspace.clone()));
+    }
+}
+
+fn collects(round: &Round) -> bool {
+    round.info.find(key::COLLECT_DATA).is_some()
+}

@@ -1,0 +1,172 @@
+//! One turn of the loop: requests, sockets, timers, and the callbacks that they cause.
+
+use std::collections::VecDeque;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{Ordering, fence};
+use std::sync::{Arc, MutexGuard};
+use std::time::{Duration, Instant};
+
+use super::runtime::{ASLEEP, AWAKE, IN_TURN};
+use super::spin::Spinner;
+use super::{Runtime, lock};
+use crate::engine::{Action, Engine};
+use crate::transport::Transport;
+
+const REQUESTS_PER_BATCH: usize = 64;
+/// How long a stream of requests may keep the loop from its connections, and from its listeners alone.
+const LINK_NEGLECT: Duration = Duration::from_micros(20);
+const LISTENER_NEGLECT: Duration = Duration::from_micros(200);
+
+pub(super) struct Core {
+    pub engine: Engine,
+    pub transport: Transport,
+}
+
+/// What the thread that takes a turn needs, and the right to take it.
+pub(super) struct Driver {
+    poll: mio::Poll,
+    ready: mio::Events,
+    actions: VecDeque<Action>,
+    spinner: Spinner,
+    last_poll: Instant,
+}
+
+impl Driver {
+    pub fn new(poll: mio::Poll, spinner: Spinner) -> Self {
+        Self {
+            poll,
+            ready: mio::Events::with_capacity(128),
+            actions: VecDeque::new(),
+            spinner,
+            last_poll: Instant::now(),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Patience<'a> {
+    /// Do what is ready, and return.
+    None,
+    /// Wait for work, unless the condition holds. Whoever makes it hold from outside calls `alert`.
+    Until(&'a dyn Fn() -> bool),
+}
+
+impl Runtime {
+    /// Says whether the library is still there. A panic costs the request that caused it, and no more.
+    pub(super) fn turn(&self, driver: &mut Driver, patience: Patience) -> bool {
+        IN_TURN.set(true);
+        let outcome = catch_unwind(AssertUnwindSafe(|| self.try_turn(driver, patience)));
+        IN_TURN.set(false);
+        !matches!(outcome, Ok(None))
+    }
+
+    fn try_turn(&self, driver: &mut Driver, patience: Patience) -> Option<()> {
+        let now = Instant::now();
+        let mut guard = lock(&self.core);
+        let Core { engine, transport } = guard.as_mut()?;
+        engine.set_time(now);
+        let served = self.serve_requests(engine);
+        let neglect = if transport.has_links() { LINK_NEGLECT } else { LISTENER_NEGLECT };
+        let (deadline, sent) = self.settle(guard, driver, now)?;
+
+        let may_sleep = matches!(patience, Patience::Until(finished) if !finished());
+        let overdue = !may_sleep
+            || now - driver.last_poll > neglect
+            || deadline.is_some_and(|deadline| deadline <= now);
+        // A caller that has just been answered often calls again. After a send, it is a peer's turn.
+        let busy = !self.receiver.is_empty()
+            || may_sleep && served && !sent && driver.spinner.spin_until(|| !self.receiver.is_empty());
+        if busy && !overdue {
+            return Some(());
+        }
+        self.poll(driver, if busy { Patience::None } else { patience }, deadline);
+        let now = Instant::now();
+        driver.last_poll = now;
+
+        let mut guard = lock(&self.core);
+        let Core { engine, transport } = guard.as_mut()?;
+        engine.set_time(now);
+        driver.ready.iter().for_each(|event| transport.note_ready(event, now));
+        // A rank that the host has just registered must not be turned away for having come first.
+        if !driver.ready.is_empty() && !self.receiver.is_empty() && !busy {
+            self.serve_requests(engine);
+        }
+        transport.receive(engine, now);
+        self.settle(guard, driver, now).map(drop)
+    }
+
+    /// Stops at the first request that leaves more to do than answering, to keep everything in order.
+    #[inline]
+    fn serve_requests(&self, engine: &mut Engine) -> bool {
+        for served in 0..REQUESTS_PER_BATCH {
+            let Ok(mut task) = self.receiver.try_recv() else { return served > 0 };
+            let earlier = engine.queued_actions().len();
+            task.call(engine);
+            if !engine.queued_actions().range(earlier..).all(|action| matches!(action, Action::Answer(_))) {
+                break;
+            }
+        }
+        true
+    }
+
+    /// Makes the engine's changes visible, and sends what it has queued. Says whether anything was sent.
+    #[inline]
+    pub(super) fn publish(&self, core: &mut Core) -> bool {
+        let sent = core.transport.execute(&mut core.engine);
+        if let Some(store) = core.engine.take_snapshot() {
+            self.snapshot.store(Arc::new(store));
+        }
+        sent
+    }
+
+    /// Runs the engine's actions, with the engine let go, until there are none. Returns the next
+    /// deadline, and whether anything was sent.
+    fn settle<'a>(
+        &'a self,
+        mut guard: MutexGuard<'a, Option<Core>>,
+        driver: &mut Driver,
+        now: Instant,
+    ) -> Option<(Option<Instant>, bool)> {
+        let mut sent = false;
+        loop {
+            let core = guard.as_mut()?;
+            sent |= self.publish(core);
+            if driver.actions.is_empty() {
+                core.engine.swap_actions(&mut driver.actions);
+            }
+            if driver.actions.is_empty() {
+                let deadlines = [core.engine.next_deadline(), core.transport.next_deadline(now)];
+                return Some((deadlines.into_iter().flatten().min(), sent));
+            }
+            drop(guard);
+            while let Some(action) = driver.actions.pop_front() {
+                match action {
+                    Action::Answer(mut work) | Action::Run(mut work) => work.call(()),
+                    Action::Deliver(chain) => self.foreign.deliver(self, chain),
+                    Action::Upcall(ticket, upcall) => {
+                        let status = self.foreign.upcall(ticket, *upcall);
+                        // Through the channel, so that it follows an answer that the host gave before it returned.
+                        self.post(move |engine| engine.upcall_returned(ticket, status));
+                    }
+                }
+            }
+            guard = lock(&self.core);
+        }
+    }
+
+    fn poll(&self, driver: &mut Driver, patience: Patience, deadline: Option<Instant>) {
+        let set_state =
+            |from, to| self.reader_state.compare_exchange(from, to, Ordering::Relaxed, Ordering::Relaxed);
+        let mut timeout = Some(Duration::ZERO);
+        if let Patience::Until(finished) = patience {
+            _ = set_state(AWAKE, ASLEEP);
+            fence(Ordering::SeqCst);
+            if self.receiver.is_empty() && !finished() {
+                timeout = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+            }
+        }
+        // An interrupted wait is a turn with nothing to do.
+        _ = driver.poll.poll(&mut driver.ready, timeout);
+        _ = set_state(ASLEEP, AWAKE);
+    }
+}

@@ -1,0 +1,153 @@
+//! The keys that ranks have put, kept as they travel and indexed so that one can be found in place.
+
+use bytes::Bytes;
+use zerocopy::byteorder::native_endian::U32;
+use zerocopy::{FromBytes, IntoBytes};
+
+use crate::abi::{PMIX_COMPRESSED_BYTE_OBJECT, PMIX_COMPRESSED_STRING, PMIX_KVAL};
+use crate::types::{Info, Rank, Result, Status, Value, try_vec};
+use crate::wire::{Format, Item, Reader, Writer, compress};
+
+/// Start and end of a key, which its NUL and then its value follow.
+type Entry = [U32; 2];
+
+fn offset(position: usize) -> Result<U32> {
+    u32::try_from(position).map(U32::new).map_err(|_| Status::OUT_OF_RESOURCE)
+}
+
+/// Splits off a trailer of `T`s, whose count is the last four bytes.
+fn split_trailer<T: FromBytes + zerocopy::Immutable>(bytes: &[u8]) -> Option<(&[u8], &[T])> {
+    let (bytes, count) = U32::read_from_suffix(bytes).ok()?;
+    <[T]>::ref_from_suffix_with_elems(bytes, count.get() as usize).ok()
+}
+
+/// One rank's keys and values as plain items, then an index of them sorted by key.
+#[derive(Clone, Default, PartialEq)]
+pub struct Row(Bytes);
+
+impl Row {
+    /// Checks and indexes the items that are left in each of `sources`. Compressed values become
+    /// plain, since stock hands them to its callers as they are. Of two equal keys the later wins.
+    pub fn index(sources: impl IntoIterator<Item = Reader>) -> Result<Self> {
+        let mut out = Writer::default();
+        let mut entries: Vec<Entry> = Vec::new();
+        for mut input in sources {
+            while !input.is_empty() {
+                let key = input.single(PMIX_KVAL)?.c_string()?.ok_or(Status::UNPACK_FAILURE)?;
+                if key.len() > crate::abi::PMIX_MAX_KEYLEN {
+                    return Err(Status::UNPACK_FAILURE);
+                }
+                out.item_header(PMIX_KVAL, 1).c_string(Some(key));
+                let key_end = out.written().len().saturating_sub(1);
+                entries.try_reserve(1)?;
+                entries.push([offset(key_end.saturating_sub(key.len()))?, offset(key_end)?]);
+                let mut value = input.clone();
+                match input.skip_value()? {
+                    PMIX_COMPRESSED_STRING | PMIX_COMPRESSED_BYTE_OBJECT => {
+                        compress::plain(Value::read(&mut value)?)?.write(&mut out);
+                    }
+                    _ => out.raw(value.raw(input.position() - value.position())?),
+                }
+                if out.written().len() > crate::types::limits::MESSAGE_BYTES {
+                    return Err(Status::OUT_OF_RESOURCE);
+                }
+            }
+        }
+        entries.sort_by(|a, b| Self::key(out.written(), a).cmp(Self::key(out.written(), b)));
+        out.raw(entries.as_bytes());
+        out.raw(offset(entries.len())?.as_bytes());
+        out.finish().map(Self)
+    }
+
+    pub fn from_infos(infos: &[Info]) -> Result<Self> {
+        let mut out = Writer::default();
+        out.key_values(infos);
+        Self::index([Reader::new(out.finish()?, Format::Plain)])
+    }
+
+    fn key<'a>(items: &'a [u8], [start, end]: &Entry) -> &'a [u8] {
+        items.get(start.get() as usize..end.get() as usize).unwrap_or_default()
+    }
+
+    fn parts(&self) -> (&[u8], &[Entry]) {
+        split_trailer(&self.0).unwrap_or_default()
+    }
+
+    /// The keys and values, as items.
+    pub fn items(&self) -> Bytes {
+        self.0.slice(..self.parts().0.len())
+    }
+
+    /// The values under a key, latest first. Only qualified values have more than one that counts.
+    pub fn all<'a>(&'a self, key: &'a [u8]) -> impl Iterator<Item = Value> + 'a {
+        let (items, entries) = self.parts();
+        let end = entries.partition_point(|entry| Self::key(items, entry) <= key);
+        entries[..end].iter().rev().take_while(move |entry| Self::key(items, entry) == key).filter_map(
+            |[_, key_end]| {
+                let start = (key_end.get() as usize + 1).min(items.len());
+                Value::read(&mut Reader::new(self.0.slice(start..items.len()), Format::Plain)).ok()
+            },
+        )
+    }
+
+    pub fn get(&self, key: &[u8]) -> Option<Value> {
+        self.all(key).next()
+    }
+
+    pub fn entries(&self) -> Result<Vec<Info>> {
+        Reader::new(self.items(), Format::Plain).until_end(Reader::key_value)
+    }
+}
+
+/// The rows of many ranks of one job, then a directory of them sorted by rank. A fence's result is
+/// one of these per job, which every rank on the node maps.
+#[derive(Clone, Default)]
+pub struct Harvest(Bytes);
+
+impl Harvest {
+    /// Of two rows for one rank, the first stays.
+    pub fn gather(mut rows: Vec<(Rank, Row)>) -> Result<Self> {
+        rows.sort_by_key(|&(rank, _)| rank);
+        rows.dedup_by_key(|&mut (rank, _)| rank);
+        let mut directory: Vec<[U32; 3]> = try_vec(rows.len())?;
+        let mut bytes =
+            try_vec(rows.iter().map(|(_, row)| row.0.len() + size_of::<[U32; 3]>()).sum::<usize>() + 4)?;
+        for (rank, row) in &rows {
+            directory.push([U32::new(*rank), offset(bytes.len())?, offset(bytes.len() + row.0.len())?]);
+            bytes.extend_from_slice(&row.0);
+        }
+        bytes.extend_from_slice(directory.as_bytes());
+        bytes.extend_from_slice(offset(rows.len())?.as_bytes());
+        Ok(Self(bytes.into()))
+    }
+
+    pub fn open(bytes: Bytes) -> Self {
+        Self(bytes)
+    }
+
+    pub fn bytes(&self) -> &Bytes {
+        &self.0
+    }
+
+    fn directory(&self) -> &[[U32; 3]] {
+        split_trailer(&self.0).unwrap_or_default().1
+    }
+
+    fn find(&self, rank: Rank) -> Option<&[U32; 3]> {
+        let directory = self.directory();
+        directory.binary_search_by_key(&rank, |[rank, ..]| rank.get()).ok().map(|index| &directory[index])
+    }
+
+    pub fn has(&self, rank: Rank) -> bool {
+        self.find(rank).is_some()
+    }
+
+    pub fn row(&self, rank: Rank) -> Option<Row> {
+        let [_, start, end] = self.find(rank)?;
+        self.0.get(start.get() as usize..end.get() as usize).map(|row| Row(self.0.slice_ref(row)))
+    }
+
+    pub fn ranks(&self) -> impl Iterator<Item = Rank> + '_ {
+        self.directory().iter().map(|[rank, ..]| rank.get())
+    }
+}

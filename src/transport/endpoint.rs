@@ -1,0 +1,83 @@
+//! The two ends of making a connection.
+
+use std::io;
+use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::linux::net::SocketAddrExt;
+use std::os::unix::net::{SocketAddr as UnixAddr, UnixListener, UnixStream};
+use std::time::Duration;
+
+use nix::sys::socket::{Backlog, listen};
+
+use super::identity;
+use crate::engine::{Channel, Credentials, Destination};
+use crate::types::Text;
+
+pub enum Listener {
+    Tcp(mio::net::TcpListener),
+    Unix(mio::net::UnixListener),
+}
+
+impl Listener {
+    /// The address for a server that only this machine is to reach.
+    pub const LOOPBACK: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::LOCALHOST), 0);
+
+    pub fn tcp(address: SocketAddr) -> io::Result<(Self, SocketAddr)> {
+        let listener = TcpListener::bind(address)?;
+        // All ranks of a node connect at once.
+        listen(&listener, Backlog::MAXALLOWABLE)?;
+        listener.set_nonblocking(true)?;
+        let address = listener.local_addr()?;
+        Ok((Self::Tcp(mio::net::TcpListener::from_std(listener)), address))
+    }
+
+    /// An abstract socket needs no directory and leaves no file. Its name cannot be guessed, so no
+    /// one can take it first.
+    pub fn unix() -> io::Result<(Self, Text)> {
+        let name = format!(
+            "ferropmix-{:016x}",
+            getrandom::u64().map_err(|error| io::Error::other(error.to_string()))?
+        );
+        let listener = UnixListener::bind_addr(&UnixAddr::from_abstract_name(&name)?)?;
+        listener.set_nonblocking(true)?;
+        Ok((Self::Unix(mio::net::UnixListener::from_std(listener)), name.into()))
+    }
+
+    pub(super) fn accept(&self) -> io::Result<(OwnedFd, Channel, Credentials)> {
+        match self {
+            Self::Unix(listener) => {
+                let (stream, _) = listener.accept()?;
+                let credentials = identity::of_unix_peer(&stream);
+                Ok((stream.into(), Channel::Unix, credentials))
+            }
+            Self::Tcp(listener) => {
+                let (stream, peer) = listener.accept()?;
+                stream.set_nodelay(true)?;
+                let credentials = identity::of_tcp_peer(stream.local_addr()?, peer);
+                Ok((stream.into(), Channel::Tcp, credentials))
+            }
+        }
+    }
+}
+
+impl AsFd for Listener {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        match self {
+            Self::Tcp(listener) => listener.as_fd(),
+            Self::Unix(listener) => listener.as_fd(),
+        }
+    }
+}
+
+pub(super) fn connect(destination: &Destination) -> io::Result<(OwnedFd, Channel)> {
+    const CONNECT_TIME: Duration = Duration::from_secs(20);
+    let by_name = |name: &Text| UnixStream::connect_addr(&UnixAddr::from_abstract_name(&**name).ok()?).ok();
+    if let Some(stream) = destination.unix.as_ref().and_then(by_name) {
+        stream.set_nonblocking(true)?;
+        return Ok((stream.into(), Channel::Unix));
+    }
+    let stream = TcpStream::connect_timeout(&destination.tcp, CONNECT_TIME)?;
+    stream.set_nodelay(true)?;
+    stream.set_nonblocking(true)?;
+    Ok((stream.into(), Channel::Tcp))
+}

@@ -1,0 +1,34 @@
+//! An event, and the message that carries one from a server to a client.
+
+use bytes::Bytes;
+
+use super::{Reader, Writer};
+use crate::abi::*;
+use crate::types::{Info, Proc, Result, Status};
+
+const NOTIFY_COMMAND: u64 = 12;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Event {
+    pub code: Status,
+    pub source: Proc,
+    pub range: pmix_data_range_t,
+    pub info: Vec<Info>,
+}
+
+impl Event {
+    pub fn encode(&self) -> Result<Bytes> {
+        let mut out = Writer::default();
+        out.number(PMIX_COMMAND, NOTIFY_COMMAND).item(&self.code).item(&self.source).list(&self.info);
+        out.number(PMIX_DATA_RANGE, self.range.into());
+        out.finish()
+    }
+
+    pub fn decode(input: &mut Reader) -> Result<Self> {
+        input.number::<u8>(PMIX_COMMAND)?;
+        let (code, source, info) = (input.item()?, input.item()?, input.list()?);
+        // Stock leaves the range off the events that it replays.
+        let range = if input.is_empty() { PMIX_RANGE_LOCAL } else { input.number(PMIX_DATA_RANGE)? };
+        Ok(Self { code, source, range, info })
+    }
+}

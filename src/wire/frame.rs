@@ -1,0 +1,113 @@
+//! Cuts a byte stream into greetings and messages.
+
+use std::collections::VecDeque;
+
+use bytes::{Buf, Bytes};
+
+use crate::types::{Result, Status, limits, try_copy};
+
+pub const HEADER_BYTES: usize = 16;
+
+/// Stands in the header's padding when the body travels as a sealed file instead of inline.
+const ATTACHED: u32 = u32::from_be_bytes(*b"memf");
+
+/// What a message is for. A reply repeats the tag of its request.
+pub mod tag {
+    pub const EVENT: u32 = 0;
+    pub const HEARTBEAT: u32 = 1;
+    pub const OUTPUT: u32 = 2;
+    /// Stock 6.1 keeps the upper half for requests that a server starts.
+    pub const REQUESTS: std::ops::Range<u32> = 101..1 << 30;
+}
+
+/// What precedes a body, apart from its length.
+#[derive(Clone, Copy, Debug)]
+pub struct Header {
+    /// The number that the server gave this client.
+    pub peer_index: u32,
+    pub tag: u32,
+}
+
+impl Header {
+    pub fn inline(self, length: u32) -> [u8; HEADER_BYTES] {
+        self.encode(length, 0)
+    }
+
+    pub fn attached(self) -> [u8; HEADER_BYTES] {
+        self.encode(0, ATTACHED)
+    }
+
+    fn encode(self, length: u32, padding: u32) -> [u8; HEADER_BYTES] {
+        zerocopy::transmute!([self.peer_index, self.tag, length, padding].map(u32::to_be_bytes))
+    }
+}
+
+pub struct Frame {
+    pub tag: u32,
+    pub body: Bytes,
+}
+
+/// The bytes of one connection that have arrived and are not yet a whole message.
+#[derive(Default)]
+pub struct Inbox {
+    bytes: Vec<u8>,
+    consumed: usize,
+    attachments: VecDeque<Bytes>,
+}
+
+impl Inbox {
+    pub fn push(&mut self, bytes: &[u8]) -> Result<()> {
+        self.bytes.drain(..std::mem::take(&mut self.consumed));
+        self.bytes.try_reserve(bytes.len())?;
+        self.bytes.extend_from_slice(bytes);
+        Ok(())
+    }
+
+    /// Adds the body for the next header that announces an attachment.
+    pub fn attach(&mut self, body: Bytes) {
+        self.attachments.push_back(body);
+    }
+
+    pub fn unread(&self) -> &[u8] {
+        &self.bytes[self.consumed..]
+    }
+
+    /// Takes `length` bytes after skipping `skip`, if that many have arrived.
+    pub fn take(&mut self, skip: usize, length: usize) -> Result<Option<Bytes>> {
+        const WORTH_KEEPING: usize = 4096;
+        let (start, end) = (self.consumed + skip, self.consumed + skip + length);
+        let Some(wanted) = self.bytes.get(start..end) else { return Ok(None) };
+        if length > WORTH_KEEPING && length > self.bytes.len() / 2 {
+            // A large message takes the buffer with it, which spares a copy and keeps idle peers small.
+            let rest = try_copy(&self.bytes[end..])?;
+            self.consumed = 0;
+            return Ok(Some(Bytes::from(std::mem::replace(&mut self.bytes, rest)).slice(start..end)));
+        }
+        let taken = try_copy(wanted)?.into();
+        self.consumed = end;
+        Ok(Some(taken))
+    }
+
+    /// The body of the greeting, whose length alone is in host byte order.
+    pub fn greeting(&mut self) -> Result<Option<Bytes>> {
+        let Some(mut header) = self.unread().get(8..HEADER_BYTES) else { return Ok(None) };
+        match header.get_u32_ne() as usize {
+            length @ ..=limits::GREETING_BYTES => self.take(HEADER_BYTES, length),
+            _ => Err(Status::OUT_OF_RESOURCE),
+        }
+    }
+
+    /// The next message. One that announces more than `limit` bytes fails before it has arrived.
+    pub fn frame(&mut self, limit: usize) -> Result<Option<Frame>> {
+        let Some(mut header) = self.unread().get(4..HEADER_BYTES) else { return Ok(None) };
+        let (tag, length, padding) = (header.get_u32(), header.get_u32() as usize, header.get_u32());
+        if length > limit {
+            return Err(Status::OUT_OF_RESOURCE);
+        }
+        let Some(mut body) = self.take(HEADER_BYTES, length)? else { return Ok(None) };
+        if (length, padding) == (0, ATTACHED) {
+            body = self.attachments.pop_front().ok_or(Status::UNPACK_FAILURE)?;
+        }
+        Ok(Some(Frame { tag, body }))
+    }
+}
