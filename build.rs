@@ -127,8 +127,6 @@ fn main() -> Result<()> {
             }
             Err(error) => return Err(error),
         };
-        let closing =
-            if closing.contains("_sized") && !declarations.contains("_sized") { "" } else { closing };
         let parts = [
             &format!(
                 "// Generated: do not edit or merge by hand. Run `make headers` instead.\n//\n// {summary}"

@@ -28,3 +28,8 @@ done
 "$@" ctests/abi/macros.c -xnone "$library" -o "$work/macros"
 ln -s "$library" "$work/libpmix.so.2"
 LD_LIBRARY_PATH=$work "$work/macros"
+
+for library_kind in -DAS_OURS -DAS_STOCK; do
+    "$@" "$library_kind" ctests/abi/server_init.c -o "$work/server_init"
+    "$work/server_init"
+done
