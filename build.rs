@@ -65,6 +65,18 @@ fn headers() -> Vec<Header> {
             exports: Exports::Module("server"),
         },
         Header {
+            name: "pmix_provider.h",
+            guard: "PMIx_PROVIDER_H",
+            summary: "The interface of a fabric provider. It is this library's own, and no part of the PMIx Standard.",
+            opening: format!(
+                "#include \"pmix_common.h\"\n\n// Later versions of pmix_provider_t only add members at the end.\n#define PMIX_PROVIDER_VERSION {}",
+                constants::PMIX_PROVIDER_VERSION
+            ),
+            closing: PROVIDER_TABLE,
+            types: &["src/abi/provider.rs"],
+            exports: Exports::Module("provider"),
+        },
+        Header {
             name: "pmix_tool.h",
             guard: "PMIx_TOOL_API_H",
             summary: "The calls of a tool: a debugger, a launcher or a monitor.",
@@ -104,6 +116,14 @@ static inline pmix_status_t pmix_server_init_whole_(pmix_server_module_t *host, 
                                   : PMIx_server_init(host, info, ninfo);
 }
 #define PMIx_server_init(...) pmix_server_init_whole_(__VA_ARGS__)"#;
+
+const PROVIDER_TABLE: &str = r#"// What a provider that is a shared object defines.
+#ifdef __cplusplus
+extern "C"
+#else
+extern
+#endif
+__attribute__((visibility("default"))) const pmix_provider_t pmix_provider;"#;
 
 fn main() -> Result<()> {
     // Plain -Bsymbolic would let a program's copy of an exported variable and ours diverge.
@@ -192,7 +212,7 @@ fn with_struct_tags(text: &str) -> String {
         let name = piece.split_once("\n} ").and_then(|(_, rest)| rest.split(';').next()).unwrap_or_default();
         let tag = match name {
             "pmix_fabric_t" => "pmix_fabric_s",
-            "pmix_regattr_t" => name,
+            "pmix_regattr_t" | "pmix_provider_t" => name,
             "pmix_server_module_t" => "pmix_server_module_4_0_0_t",
             _ => name.trim_end_matches("_t"),
         };

@@ -720,6 +720,28 @@ pmix_status_t PMIx_Fence_nb(const pmix_proc_t *procs,
                             pmix_op_cbfunc_t cbfunc,
                             void *cbdata);
 
+// Describes the fabric that the directives choose by identifier, vendor or plane, or the default one.
+pmix_status_t PMIx_Fabric_register(pmix_fabric_t *fabric, const pmix_info_t *directives, size_t ndirs);
+
+// The callback form of `PMIx_Fabric_register`. `fabric` must be left alone until the callback.
+pmix_status_t PMIx_Fabric_register_nb(pmix_fabric_t *fabric,
+                                      const pmix_info_t *directives,
+                                      size_t ndirs,
+                                      pmix_op_cbfunc_t cbfunc,
+                                      void *cbdata);
+
+// Brings a registered fabric's description up to date.
+pmix_status_t PMIx_Fabric_update(pmix_fabric_t *fabric);
+
+// The callback form of `PMIx_Fabric_update`. `fabric` must be left alone until the callback.
+pmix_status_t PMIx_Fabric_update_nb(pmix_fabric_t *fabric, pmix_op_cbfunc_t cbfunc, void *cbdata);
+
+// Frees a registered fabric's description. The name stays the caller's.
+pmix_status_t PMIx_Fabric_deregister(pmix_fabric_t *fabric);
+
+// `PMIx_Fabric_deregister`, which never has to wait: success is `PMIX_OPERATION_SUCCEEDED`, with no callback.
+pmix_status_t PMIx_Fabric_deregister_nb(pmix_fabric_t *fabric, pmix_op_cbfunc_t cbfunc, void *cbdata);
+
 // Gets the value of `key` for `proc`; the wildcard rank asks about the job, and a NULL key for an
 // array of all values. What is not held is fetched, and waited for, unless the directives say otherwise.
 //

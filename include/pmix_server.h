@@ -390,6 +390,43 @@ pmix_status_t PMIx_server_dmodex_request(const pmix_proc_t *proc,
                                          pmix_dmodex_response_fn_t cbfunc,
                                          void *cbdata);
 
+// Asks the providers for what a job needs before its launch: variables, a key, ports.
+//
+// The host carries the result to every node, for `PMIx_server_setup_local_support`, and then releases it
+// through the function that `cbfunc` is given. A launcher that is a tool may call this too.
+pmix_status_t PMIx_server_setup_application(const char *nspace,
+                                            pmix_info_t *info,
+                                            size_t ninfo,
+                                            pmix_setup_application_cbfunc_t cbfunc,
+                                            void *cbdata);
+
+// Takes in the output of `PMIx_server_setup_application` on a node that is to run ranks of `nspace`.
+//
+// The data becomes job information. The operations that it implies run once, at the namespace's first
+// `PMIx_server_setup_fork`; after that this call has no effect. `nspace` may be NULL. With no callback
+// it blocks, and returns `PMIX_OPERATION_SUCCEEDED` for success.
+pmix_status_t PMIx_server_setup_local_support(const char *nspace,
+                                              pmix_info_t *info,
+                                              size_t ninfo,
+                                              pmix_op_cbfunc_t cbfunc,
+                                              void *cbdata);
+
+// Lists this node's fabric devices, for `PMIx_server_deliver_inventory` on another.
+pmix_status_t PMIx_server_collect_inventory(pmix_info_t *directives,
+                                            size_t ndirs,
+                                            pmix_info_cbfunc_t cbfunc,
+                                            void *cbdata);
+
+// Stores the inventory of one or more nodes, in place of what was known of them.
+//
+// With no callback it blocks, and returns `PMIX_OPERATION_SUCCEEDED` for success.
+pmix_status_t PMIx_server_deliver_inventory(pmix_info_t *info,
+                                            size_t ninfo,
+                                            pmix_info_t *directives,
+                                            size_t ndirs,
+                                            pmix_op_cbfunc_t cbfunc,
+                                            void *cbdata);
+
 #ifdef __cplusplus
 }
 #endif

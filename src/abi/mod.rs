@@ -9,10 +9,12 @@ mod constants;
 pub mod key;
 #[cfg(target_pointer_width = "64")]
 mod layout;
+mod provider;
 mod server;
 mod structs;
 
 pub use callbacks::*;
 pub use constants::*;
+pub use provider::*;
 pub use server::*;
 pub use structs::*;

@@ -74,12 +74,36 @@ pub unsafe fn infos(function: pmix_info_cbfunc_t, data: *mut c_void) -> impl Cal
     let data = Opaque(data);
     move |result| {
         let Some(function) = function else { return };
-        let (status, infos) = unpacked(&result, |answer| &answer.infos);
-        let (first, count) = (infos.as_ptr(), infos.len());
-        // With nothing to release, a callback that never releases leaks nothing.
-        let held = if count == 0 { null_mut() } else { Box::into_raw(Box::new(infos)).cast() };
-        unsafe { function(status.0, first, count, data.get(), Some(release::<CArray<Info>>), held) };
+        let (status, first, count, held) = lend_infos(&result);
+        unsafe { function(status, first, count, data.get(), Some(release::<CArray<Info>>), held) };
     }
+}
+
+/// As [`infos`], for the callback of `PMIx_server_setup_application`.
+///
+/// # Safety
+/// See the module.
+pub unsafe fn setup_data(
+    function: pmix_setup_application_cbfunc_t,
+    data: *mut c_void,
+) -> impl Callback<Vec<Info>> {
+    unsafe extern "C" fn release_infos(_: pmix_status_t, held: *mut c_void) {
+        unsafe { release::<CArray<Info>>(held) };
+    }
+    let data = Opaque(data);
+    move |result: Result<Vec<Info>>| {
+        let Some(function) = function else { return };
+        let (status, first, count, held) = lend_infos(&result.map(Answer::from));
+        unsafe { function(status, first, count, data.get(), Some(release_infos), held) };
+    }
+}
+
+/// The status, the array and its length, and what to pass to [`release`].
+fn lend_infos(result: &Result<Answer>) -> (pmix_status_t, *mut pmix_info_t, usize, *mut c_void) {
+    let (status, infos) = unpacked(result, |answer| &answer.infos);
+    let (first, count) = (infos.as_ptr(), infos.len());
+    // With nothing to release, a callback that never releases leaks nothing.
+    (status.0, first, count, if count == 0 { null_mut() } else { Box::into_raw(Box::new(infos)).cast() })
 }
 
 /// # Safety

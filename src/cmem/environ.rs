@@ -10,6 +10,18 @@ unsafe extern "C" {
     static mut environ: *mut *mut c_char;
 }
 
+/// This process's own variables, each followed by a NUL.
+pub fn copy_own_environment() -> Vec<u8> {
+    const TYPICAL_BYTES: usize = 8192;
+    let mut copy = Vec::with_capacity(TYPICAL_BYTES);
+    // SAFETY: as for `getenv`, the host does not change its environment during a call.
+    for entry in unsafe { argv_bytes(environ.cast()) } {
+        copy.extend_from_slice(entry);
+        copy.push(0);
+    }
+    copy
+}
+
 /// The array is whole and ends with NULL after every step, so a failure leaves it usable.
 pub struct Environ<'a> {
     array: &'a mut *mut *mut c_char,

@@ -15,7 +15,7 @@ mod read;
 mod write;
 
 pub use block::*;
-pub use environ::Environ;
+pub use environ::{Environ, copy_own_environment};
 pub use job::read_job;
 pub use mirror::{CArgv, CArray, Mirror, read_all, read_one};
 pub use read::{Reading, held_element, object_bytes, read_element, regex_bytes};

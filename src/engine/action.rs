@@ -9,6 +9,7 @@ use once_cell::sync::OnceCell;
 
 use super::{Chain, Deferred};
 use crate::abi::pmix_group_operation_t;
+use crate::fabric::{Plugin, Task};
 use crate::types::{Info, Proc, Text};
 use crate::wire::{Event, Header, Request};
 
@@ -105,6 +106,8 @@ pub enum Upcall {
         procs: Vec<Proc>,
         info: Vec<Info>,
     },
+    /// Goes to a plug-in, which answers as the host does.
+    Provider(Plugin, Arc<Task>),
     /// A request whose upcall takes just what the request holds.
     Relay {
         caller: Proc,

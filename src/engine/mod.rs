@@ -53,6 +53,7 @@ pub struct Engine {
     events: events::Events,
     client: client::Client,
     server: server::Server,
+    setups: server::Setups,
 }
 
 impl Engine {
@@ -60,6 +61,7 @@ impl Engine {
         let Identity { proc, hostname, uid, gid, pid } = identity;
         Self {
             events: events::Events::new(&settings),
+            setups: server::Setups::new(settings.clone(), hostname.clone()),
             settings,
             uid,
             gid,

@@ -2,12 +2,15 @@
 
 use std::sync::Arc;
 
-use super::{Harvest, Image, Realm, Row, SharedMap, is_reserved, shared_map};
+use super::{Harvest, Image, Realm, Row, SharedMap, endpoints, is_reserved, shared_map};
 use crate::abi::{PMIX_RANK_VALID, PMIX_RANK_WILDCARD};
+use crate::types::key::FABRIC_ENDPT;
 use crate::types::{Environment, Info, Proc, Rank, Result, Text, Value};
 
 /// What a namespace's set-up adds to the environment of each of its ranks.
 pub trait Launch: Send + Sync {
+    /// Whether the deferred set-up has run, well or badly.
+    fn is_activated(&self) -> bool;
     /// May run in a forked child of the server, so it takes no lock.
     fn prepare(&self, proc: &Proc, job: &Job, environment: &mut dyn Environment) -> Result<()>;
 }
@@ -109,6 +112,7 @@ impl Job {
                 return None;
             }
             match Realm::of(key) {
+                _ if key == FABRIC_ENDPT => self.endpoints(rank).or_else(|| self.job_value(key)),
                 Realm::Node if image.placement().rank_count() > 0 => {
                     image.node_value(Some(image.node_of(rank)?), key)
                 }
@@ -117,6 +121,16 @@ impl Job {
                 Realm::Job | Realm::Session => self.job_value(key),
             }
         })
+    }
+
+    fn endpoints(&self, rank: Rank) -> Option<Value> {
+        let tables = self.stored(PMIX_RANK_WILDCARD, endpoints::KEY)?.as_bytes()?;
+        let placement = self.image.placement();
+        endpoints::of_rank(
+            tables,
+            rank,
+            placement.node_of(rank).and_then(|node| placement.name(node)).as_deref(),
+        )
     }
 
     fn job_value(&self, key: &[u8]) -> Option<Value> {

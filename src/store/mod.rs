@@ -1,6 +1,7 @@
 //! Job, application, node and rank data, as immutable snapshots.
 
 mod builder;
+pub mod endpoints;
 mod export;
 mod image;
 mod job;
@@ -20,7 +21,7 @@ pub use job::{Job, Launch};
 pub use lookup::Scope;
 pub use placement::Placement;
 pub use posted::{Harvest, Row};
-pub use realm::{Realm, is_reserved};
+pub use realm::{KEY_BLOB, Realm, is_reserved, is_secret};
 
 use crate::types::{Info, Proc, Text};
 

@@ -1,6 +1,7 @@
 //! Which level of a job a key describes when a caller does not say. Stock clients sort keys the same way.
 
 use crate::types::key::*;
+use crate::types::{Directives, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Realm {
@@ -30,4 +31,13 @@ impl Realm {
 /// Whether the key is one that PMIx defines. Such a value is held already or does not exist.
 pub fn is_reserved(key: &[u8]) -> bool {
     key.starts_with(b"pmix")
+}
+
+/// The set-up data in which a job's key travels.
+pub const KEY_BLOB: &[u8] = b"pmix.pnet.opa.blob";
+
+/// Whether a value holds its job's key, and so is for that job's own ranks only.
+pub fn is_secret(key: &[u8], value: &Value) -> bool {
+    matches!(key, CREDENTIAL | KEY_BLOB)
+        || value.as_infos().is_some_and(|infos| infos.find(ALLOC_FABRIC_SEC_KEY).is_some())
 }

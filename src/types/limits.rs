@@ -40,3 +40,5 @@ pub const PROCESSORS: u32 = 1 << 20;
 pub const CODES_PER_PEER: usize = 1 << 20;
 /// The files and directories that one rank or job has registered for clean-up.
 pub const CLEANUP_PATHS: usize = 1 << 16;
+/// The different sets of directives with which fabrics have been registered.
+pub const FABRIC_SELECTIONS: usize = 1024;

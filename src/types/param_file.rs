@@ -30,11 +30,13 @@ const QUOTES: [(&str, &str); 4] =
     [("\"", "\""), ("'", "'"), ("\u{201c}", "\u{201d}"), ("\u{2018}", "\u{2019}")];
 
 impl ParamFile {
-    /// Reads a file on behalf of `user`. `None` means that there is none that may be used for them.
+    /// Reads a file on behalf of `user`. A missing one is empty; `None` is one that is not theirs to use.
     pub fn read(path: &Path, user: Uid) -> Option<Self> {
         match contents(path, user) {
             Ok(bytes) => Some(Self::parse(&bytes?, path)),
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => None,
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+                Some(Self::default())
+            }
             // Jobs often inherit the HOME of a daemon or of another user.
             Err(error) if error.kind() == ErrorKind::PermissionDenied && !path.exists() => None,
             Err(error) => {

@@ -1,7 +1,6 @@
 //! Settings: `PMIX_MCA_*` variables, and the same names in stock's parameter files.
 
 use std::env;
-use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
@@ -60,7 +59,7 @@ impl Settings {
     }
 
     fn read_files(&mut self, system: &Path, home: Option<&Path>) {
-        let path = |name: &[u8]| PathBuf::from(OsStr::from_bytes(name));
+        let path = |name: &[u8]| Text::from(name).to_path();
         let files: Vec<PathBuf> = match self.get("mca_base_param_files").or(self.get("mca_param_files")) {
             Some(list) if **list == *b"none" => return,
             Some(list) => comma_list(list).map(path).collect(),
@@ -153,6 +152,11 @@ impl Settings {
     /// Whether the framework's list asks for the component by name.
     pub fn names(&self, framework: &str, component: &str) -> bool {
         self.selection(framework, component) == Some((false, true))
+    }
+
+    /// Whether the framework's list shuts the component out by name.
+    pub fn excludes(&self, framework: &str, component: &str) -> bool {
+        self.selection(framework, component) == Some((true, true))
     }
 
     /// Whether the list is one of exclusions, and whether the component is on it.

@@ -22,6 +22,10 @@ impl Text {
         }
     }
 
+    pub fn to_path(&self) -> std::path::PathBuf {
+        <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(self).into()
+    }
+
     pub fn parse<T: std::str::FromStr>(&self) -> Option<T> {
         std::str::from_utf8(self).ok()?.parse().ok()
     }

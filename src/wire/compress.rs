@@ -20,6 +20,12 @@ pub fn deflate(plain: &[u8]) -> Result<Vec<u8>> {
     Ok(framed)
 }
 
+pub fn checksum(bytes: &[u8]) -> u32 {
+    let mut crc = flate2::Crc::new();
+    crc.update(bytes);
+    crc.sum()
+}
+
 /// The plain length that compressed data announces.
 pub fn inflated_length(framed: &[u8]) -> Option<usize> {
     Some(u32::from_ne_bytes(*framed.first_chunk()?) as usize)

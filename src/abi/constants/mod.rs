@@ -6,6 +6,8 @@ use std::ffi::CStr;
 pub const PMIX_MAX_NSLEN: usize = 255;
 /// The longest key, without its NUL.
 pub const PMIX_MAX_KEYLEN: usize = 511;
+/// The version of `pmix_provider_t`.
+pub const PMIX_PROVIDER_VERSION: u32 = 1;
 /// Every application of a job.
 pub const PMIX_APP_WILDCARD: u32 = u32::MAX;
 

@@ -8,6 +8,7 @@ use crate::capi::call::{self, SERVER};
 use crate::cmem::Environ;
 use crate::engine::{Done, Engine};
 use crate::progress;
+use crate::store::Job;
 use crate::sys::process::is_forked_child;
 use crate::types::{Proc, Status};
 
@@ -24,7 +25,8 @@ pub unsafe extern "C" fn PMIx_server_setup_fork(
             progress::initialized().ok().filter(|library| library.is_server()).ok_or(Status::INIT)?;
         let (proc, env): (Proc, _) =
             unsafe { (call::required(proc)?, env.as_mut().ok_or(Status::BAD_PARAM)?) };
-        if !is_forked_child() && library.snapshot().job(&proc.nspace).is_none_or(|job| job.launch.is_none()) {
+        let is_activated = |job: &Job| job.launch.as_ref().is_some_and(|launch| launch.is_activated());
+        if !is_forked_child() && !library.snapshot().job(&proc.nspace).is_some_and(is_activated) {
             let nspace = proc.nspace.clone();
             SERVER.wait(|_| Ok(|engine: &mut Engine, done: Done<()>| engine.first_fork(nspace, done)))?;
         }

@@ -48,6 +48,10 @@ fn directory(info: &[Info], key: &[u8], name: &str) -> Result<Text> {
 pub(in crate::capi) fn serve(library: &Library, directives: Vec<Info>) -> Result<()> {
     let server_tmpdir = directory(&directives, key::SERVER_TMPDIR, "PMIX_SERVER_TMPDIR")?;
     let system_tmpdir = directory(&directives, key::SYSTEM_TMPDIR, "PMIX_SYSTEM_TMPDIR")?;
+    let settings = library.with_engine(|engine| engine.settings.clone()).ok_or(Status::INIT)?;
+    for plugin in host::provider::load_all(&settings)? {
+        library.with_engine(|engine| engine.register_provider(plugin)).ok_or(Status::INIT)??;
+    }
     let (tcp, address) = Listener::tcp(Listener::LOOPBACK).map_err(|error| {
         log::error!("the PMIx server cannot listen on 127.0.0.1 ({error}); bring the loopback interface up");
         Status::INIT

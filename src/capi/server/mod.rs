@@ -4,3 +4,4 @@ mod fork;
 mod init;
 mod maps;
 mod register;
+mod setup;

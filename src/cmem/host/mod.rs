@@ -2,6 +2,7 @@
 
 mod answer;
 mod loan;
+pub mod provider;
 
 use std::ffi::c_void;
 use std::ptr::{null_mut, with_exposed_provenance_mut, without_provenance_mut};
@@ -35,6 +36,9 @@ pub unsafe fn set_module(module: *const pmix_server_module_t, size: usize) {
 }
 
 pub fn upcall(ticket: Ticket, upcall: Upcall) -> Status {
+    if let Upcall::Provider(plugin, task) = upcall {
+        return plugin.start(&task, ticket.0);
+    }
     let Some(module) = MODULE.load_full() else { return Status::NOT_SUPPORTED };
     let notice = matches!(
         upcall,
@@ -46,9 +50,18 @@ pub fn upcall(ticket: Ticket, upcall: Upcall) -> Status {
                 ..
             }
     );
-    let loan = loan::open(ticket, notice);
     // SAFETY: the host vouched for its functions, and the loan keeps their arguments until it answers.
-    let returned = unsafe { invoke(&module, upcall, &mut lock(&loan), without_provenance_mut(ticket.0)) };
+    with_loan(ticket, notice, |loan, ticket| unsafe { invoke(&module, upcall, loan, ticket) })
+}
+
+/// Calls a C function that may answer later, under the `cbdata` that `call` is given.
+fn with_loan(
+    ticket: Ticket,
+    notice: bool,
+    call: impl FnOnce(&mut loan::Loan, *mut c_void) -> Result<pmix_status_t>,
+) -> Status {
+    let loan = loan::open(ticket, notice);
+    let returned = call(&mut lock(&loan), without_provenance_mut(ticket.0));
     let status = returned.map_or_else(|status| status, Status);
     if status != Status::SUCCESS {
         loan::close(ticket);
@@ -137,6 +150,7 @@ unsafe fn invoke(
                     ticket,
                 )
             }
+            Upcall::Provider(..) => PMIX_ERR_NOT_SUPPORTED,
             Upcall::Relay { caller, object, request } => relay(host, &caller, object, request, loan, ticket)?,
         }
     })

@@ -123,6 +123,7 @@ impl Engine {
                 }
                 self.relay(call, Request::Spawn { info, apps });
             }
+            Request::FabricRegister { .. } | Request::FabricUpdate { .. } => self.serve_fabric(call, request),
             Request::Refresh { target } => self.serve_refresh(call, target),
             request => self.relay(call, request),
         }

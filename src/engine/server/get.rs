@@ -8,7 +8,7 @@ use bytes::Bytes;
 use super::{Call, Presence};
 use crate::abi::*;
 use crate::engine::{Done, Engine, LinkId, Timer, Upcall};
-use crate::store::{ImageBuilder, RankShape, Row, Scope};
+use crate::store::{ImageBuilder, RankShape, Row, Scope, is_secret};
 use crate::types::{Directives, Info, Map, Proc, Result, Set, Status, Text, Value, key};
 use crate::wire::{Answer, Format, Reader, Writer};
 
@@ -70,6 +70,19 @@ impl Engine {
             return Some(Err(Status::NO_PERMISSIONS));
         }
         let held = self.store.lookup(target, get.key.as_deref(), &get.scope).filter(|_| !get.scope.refresh);
+        let is_outsider = get.call.link().is_some() && get.call.caller.proc.nspace != target.nspace;
+        let is_set_up = |key| {
+            self.store.job(&target.nspace).is_some_and(|job| job.stored(PMIX_RANK_WILDCARD, key).is_some())
+        };
+        if is_outsider
+            && get
+                .key
+                .as_deref()
+                .zip(held.as_ref())
+                .is_some_and(|(key, value)| is_secret(key, value) && is_set_up(key))
+        {
+            return Some(Err(Status::NOT_FOUND));
+        }
         let member = self.server.member(target);
         // Without a key the caller wants what the rank has put, not just what was registered for it.
         let has_put = || {

@@ -6,13 +6,13 @@ use super::Call;
 use super::registry::is_array;
 use crate::abi::PMIX_RANK_WILDCARD;
 use crate::engine::{Engine, SharedBody};
-use crate::store::{IMAGE_KEY, RankShape};
+use crate::store::{IMAGE_KEY, RankShape, is_secret};
 use crate::types::{Directives, Info, Result, Status, Text, key};
 use crate::wire::Writer;
 
-/// The replies to a client's first request: for stock clients, and for ours.
+/// The replies to a client's first request: for stock clients and for ours, and both again with the job's secrets.
 #[derive(Default)]
-pub(super) struct Replies([Option<Arc<SharedBody>>; 2]);
+pub(super) struct Replies([Option<Arc<SharedBody>>; 4]);
 
 impl Replies {
     pub fn clear(&mut self) {
@@ -22,10 +22,30 @@ impl Replies {
 
 impl Engine {
     pub(super) fn serve_job_info(&mut self, call: Call) {
-        match self.named_job(&call.caller.proc.nspace, call.caller.native) {
+        match self.own_job(&call.caller.proc.nspace, call.caller.native) {
             Ok(body) => self.respond_shared(call, &body),
             Err(status) => self.respond(call, Err(status)),
         }
+    }
+
+    /// What [`Self::named_job`] gives, and what only the job's own ranks may know.
+    fn own_job(&mut self, nspace: &Text, native: bool) -> Result<Arc<SharedBody>> {
+        let slot = 2 + usize::from(native);
+        if let Some(body) = self.server.namespaces.get(nspace).and_then(|it| it.replies.0[slot].clone()) {
+            return Ok(body);
+        }
+        let mut body = self.named_job(nspace, native)?;
+        let mut secrets =
+            self.store.job(nspace).map(|job| job.stored_entries(PMIX_RANK_WILDCARD)).unwrap_or_default();
+        secrets.retain(|info| is_secret(&info.key, &info.value));
+        if !secrets.is_empty() {
+            let mut out = Writer::default();
+            out.raw(&body.bytes);
+            out.key_values(&secrets);
+            body = SharedBody::new(out.finish()?);
+        }
+        self.server.namespaces.entry(nspace.clone()).and_modify(|it| it.replies.0[slot] = Some(body.clone()));
+        Ok(body)
     }
 
     /// A job's name and then its description.
@@ -55,7 +75,8 @@ impl Engine {
             self.store.resources.iter().filter(|info| !is_array(info)).cloned().collect();
         general.extend([Info::new(key::SERVER_NSPACE, self.me().nspace.clone())]);
         general.extend([Info::new(key::SERVER_RANK, crate::types::Value::rank(self.me().rank))]);
-        let stored = job.stored_entries(PMIX_RANK_WILDCARD);
+        let mut stored = job.stored_entries(PMIX_RANK_WILDCARD);
+        stored.retain(|info| !is_secret(&info.key, &info.value));
         general.retain(|info| {
             stored.find(&info.key).is_none() && job.value(PMIX_RANK_WILDCARD, &info.key).is_none()
         });

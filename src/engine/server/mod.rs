@@ -18,6 +18,7 @@ use std::sync::Arc;
 
 pub use admission::Listening;
 pub use dispatch::{Call, Caller};
+pub(super) use setup::Setups;
 use smallvec::SmallVec;
 
 use super::{Engine, LinkId};

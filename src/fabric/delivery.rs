@@ -1,0 +1,94 @@
+//! What one call of `PMIx_server_setup_local_support` delivers, checked before any of it takes effect.
+
+use bytes::Bytes;
+
+use super::blob;
+use super::devices::selects_devices;
+use super::directives::{Directive, Edit};
+use super::hardware::FAMILIES;
+use super::harvest::{USER_FILE_PASSED, is_of_a_model};
+use super::{job_key, open_mpi};
+use crate::store::endpoints::{self, Table};
+use crate::types::settings::FILES_PASSED;
+use crate::types::{Info, Result, Settings, Status, Text, key, try_vec};
+
+#[derive(Default)]
+pub struct Delivery {
+    pub(super) directives: Vec<Directive>,
+    pub(super) data: Vec<Info>,
+    /// Endpoint tables, both as they came and opened.
+    pub(super) tables: Vec<(Bytes, Vec<Table>)>,
+    pub(super) is_open_mpi: bool,
+}
+
+impl Delivery {
+    pub fn read(infos: Vec<Info>, nspace: Option<&Text>, settings: &Settings) -> Result<Self> {
+        let mut delivery = Self { directives: try_vec(infos.len())?, ..Self::default() };
+        for info in infos {
+            let key = info.key.clone();
+            delivery.add(info, settings).inspect_err(|_| {
+                let job = nspace.cloned().unwrap_or_else(|| "no job".into());
+                log::error!(
+                    "the set-up data for {job} is refused: its {key} is damaged or of the wrong type; \
+                     check how the host copies and carries the output of PMIx_server_setup_application"
+                );
+            })?;
+        }
+        delivery.recognize_stock_harvest();
+        Ok(delivery)
+    }
+
+    fn add(&mut self, info: Info, settings: &Settings) -> Result<()> {
+        match &*info.key {
+            key if Directive::is_key(key) => self.directives.push(Directive::read(info)?),
+            open_mpi::MARKER => self.is_open_mpi = true,
+            endpoints::KEY => {
+                let bytes = info.value.as_bytes().ok_or(Status::BAD_PARAM)?;
+                let tables = Table::all_in(bytes)
+                    .ok()
+                    .filter(|all| !all.is_empty() && all.iter().all(Table::is_intact));
+                self.tables.push((bytes.clone(), tables.ok_or(Status::UNPACK_FAILURE)?));
+            }
+            [] => {}
+            key => {
+                if FAMILIES.iter().any(|family| family.blob_key == key && !family.is_excluded(settings)) {
+                    blob::decode(&info.value)?
+                        .into_iter()
+                        .for_each(|(name, value)| self.add_variable(name, value));
+                }
+                self.data.push(info);
+            }
+        }
+        Ok(())
+    }
+
+    fn add_variable(&mut self, name: Text, value: Text) {
+        if *name == *job_key::VARIABLE.as_bytes() {
+            self.data.push(Info::new(key::CREDENTIAL, value.clone()));
+            // A key that the rank inherited is another job's.
+            self.directives.push(Directive { name, edit: Edit::Set(value) });
+        } else if !selects_devices(&name) {
+            self.directives.push(Directive { name, edit: Edit::Default(value) });
+        }
+    }
+
+    /// Stock does not mark the variables that it harvested, but it adds markers of its own to them:
+    /// one at the end from 5.0 on, and before that one among them.
+    fn recognize_stock_harvest(&mut self) {
+        let position = |marker: &str| {
+            let is_marker =
+                |it: &Directive| matches!(it.edit, Edit::Set(_)) && *it.name == *marker.as_bytes();
+            self.directives.iter().rposition(is_marker)
+        };
+        let end =
+            position(FILES_PASSED).or_else(|| position(USER_FILE_PASSED).map(|_| self.directives.len()));
+        for Directive { name, edit } in &mut self.directives[..end.unwrap_or(0)] {
+            if let Edit::Set(value) = edit
+                && is_of_a_model(name)
+                && **name != *job_key::VARIABLE.as_bytes()
+            {
+                *edit = Edit::Default(value.clone());
+            }
+        }
+    }
+}
