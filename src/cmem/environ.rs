@@ -100,6 +100,10 @@ impl Environment for Environ<'_> {
         Ok(())
     }
 
+    fn add(&mut self, name: &[u8], value: &[u8]) -> Result<()> {
+        self.push(name, value)
+    }
+
     fn remove(&mut self, unwanted: &dyn Fn(&[u8]) -> bool) {
         let mut kept = 0;
         for index in 0..self.length {

@@ -1,9 +1,11 @@
 //! The Standard's environment directives, folded into what they do to each variable.
 
+use std::cell::RefCell;
+
 use rpds::RedBlackTreeMapSync;
 use smallvec::SmallVec;
 
-use crate::types::{Envar, Environment, Info, Result, Status, Text, Value, key};
+use crate::types::{Envar, Environment, Info, Result, Set, Status, Text, Value, key};
 
 /// The separator of a set-directive that this library harvested. Setting has no use for a separator,
 /// and unlike flags it survives every way in which hosts copy, pack and convert an info.
@@ -158,15 +160,26 @@ impl Edits {
     }
 
     pub fn apply(&self, environment: &mut dyn Environment) -> Result<()> {
-        if !self.unset_prefixes.is_empty() {
-            environment.remove(&|name| self.unset_prefixes.iter().any(|prefix| name.starts_with(prefix)));
+        if self.variables.is_empty() && self.unset_prefixes.is_empty() {
+            return Ok(());
         }
+        // One pass finds what the rank has, so that a large harvest does not search once per variable.
+        let present = RefCell::new(Set::default());
+        environment.remove(&|name| {
+            let is_unset = self.unset_prefixes.iter().any(|prefix| name.starts_with(prefix));
+            let known = self.variables.get_key_value(name).filter(|_| !is_unset);
+            present.borrow_mut().extend(known.map(|(name, _)| name));
+            is_unset
+        });
+        let present = present.into_inner();
         for (name, variable) in &self.variables {
-            let given = environment.get(name);
-            match variable.result(given) {
-                result if result.as_deref() == given => {}
-                Some(value) => environment.set(name, &value)?,
-                None => environment.remove(&|other| *other == **name),
+            if !present.contains(name) {
+                variable.result(None).map_or(Ok(()), |value| environment.add(name, &value))?;
+            } else if !variable.edits.is_empty() {
+                match variable.result(environment.get(name)) {
+                    Some(value) => environment.set(name, &value)?,
+                    None => environment.remove(&|other| *other == **name),
+                }
             }
         }
         Ok(())
