@@ -1,13 +1,13 @@
 # Measurements beside stock OpenPMIx: see bench/README.md. BENCH picks the parts.
 
-BENCH ?= core one-core scale growth width mixed real-jobs
+BENCH ?= core one-core scale growth width mixed real-jobs instant-on
 RESULTS := $(OUT)/bench
 COMPARE = bench/compare $(LIB) $(COMPARE_FLAGS)
 CHART_PYTHON := $(RESULTS)/venv/bin/python
 # The workloads that have ranks, and so can have them on another library than their server.
 TWO_SIDED := $(addprefix --only ,client. $(addprefix width.,publish group connect query modex output python))
 
-BENCH_PARTS := $(addprefix bench-,core one-core scale growth width mixed real-jobs)
+BENCH_PARTS := $(addprefix bench-,core one-core scale growth width mixed real-jobs instant-on)
 .PHONY: bench $(BENCH_PARTS)
 bench: $(BENCH:%=bench-%)
 $(BENCH_PARTS): peers $(LIB) | $(RESULTS)
@@ -41,3 +41,10 @@ bench-mixed:
 
 bench-real-jobs:
 	bench/real-jobs $(LIB)
+
+# Built on stock's headers, so that it starts on every library.
+bench-instant-on:
+	$(CC) $(C_DIALECT) -O2 bench/instant-on/first_message.c $$(pkg-config --cflags pmix) $(STOCK_4_2) -o $(RESULTS)/first_message
+	for library in $(LIB) $(STOCK_4_2) $(STOCK_5_0) $(STOCK_6_1); do \
+		LD_LIBRARY_PATH=$$(dirname $$library) $(RESULTS)/first_message || exit; \
+	done
