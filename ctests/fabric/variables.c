@@ -246,3 +246,24 @@ CASE(fabric, data_may_precede_registration_and_be_required)
     check_env(fork_env("job", 0, NULL), "TEST_A", "1");
     CHECK_STATUS(try_prepare("job", WITH(required), NULL), PMIX_ERR_NOT_SUPPORTED, "an unknown required directive");
 }
+
+ROLE(finds_delivered_description)
+{
+    pmix_value_t *value;
+    CHECK_STATUS(PMIx_Get(&me, "test.slot", NULL, 0, &value), PMIX_SUCCESS, "PMIx_Get of a rank's set-up data");
+    CHECK(is_number(value, 10 + me.rank), "another rank's value");
+    CHECK(is_text(job_value("job", "test.key"), "value"), "the contents of the job's array are missing");
+    CHECK(is_text(job_value("job", REGISTERED_KEY), "job") && is_number(job_value("job", PMIX_LOCAL_SIZE), 2),
+          "the registration is gone");
+}
+
+CASE(fabric, data_may_describe_ranks)
+{
+    add_job("job", 2);
+    refused(text(PMIX_PROC_INFO_ARRAY, "not an array"));
+    setup("job", concat(maps("elsewhere", "0"), WITH(of_rank(0, WITH(number("test.slot", 10))),
+                                                     nested(PMIX_JOB_INFO_ARRAY, WITH(text("test.key", "value"))))));
+    setup("job", WITH(of_rank(1, WITH(number("test.slot", 11)))));
+    run_ranks("job", 2, "finds_delivered_description");
+}
+VARIANT(fabric, data_may_describe_ranks, to_stock_clients, .clients = STOCK_5_0)

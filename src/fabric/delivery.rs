@@ -9,13 +9,20 @@ use super::hardware::FAMILIES;
 use super::harvest::{USER_FILE_PASSED, is_of_a_model};
 use super::{job_key, open_mpi};
 use crate::store::endpoints::{self, Table};
+use crate::store::{IMAGE_KEY, Image, ImageBuilder, Job, RANK_BLOB};
 use crate::types::settings::FILES_PASSED;
 use crate::types::{Info, Result, Settings, Status, Text, key, try_vec};
+
+fn is_map(key: &[u8]) -> bool {
+    matches!(key, key::NODE_MAP | key::NODE_MAP_RAW | key::PROC_MAP | key::PROC_MAP_RAW)
+}
 
 #[derive(Default)]
 pub struct Delivery {
     pub(super) directives: Vec<Directive>,
     pub(super) data: Vec<Info>,
+    /// Entries in the form of a registration, about ranks, nodes or applications.
+    description: Vec<Info>,
     /// Endpoint tables, both as they came and opened.
     pub(super) tables: Vec<(Bytes, Vec<Table>)>,
     pub(super) is_open_mpi: bool,
@@ -49,6 +56,19 @@ impl Delivery {
                     .filter(|all| !all.is_empty() && all.iter().all(Table::is_intact));
                 self.tables.push((bytes.clone(), tables.ok_or(Status::UNPACK_FAILURE)?));
             }
+            key::JOB_INFO_ARRAY => {
+                let infos = info.value.as_infos().ok_or(Status::BAD_PARAM)?;
+                infos.iter().try_for_each(|info| self.add(info.clone(), settings))?;
+            }
+            key::SESSION_INFO_ARRAY
+            | key::APP_INFO_ARRAY
+            | key::NODE_INFO_ARRAY
+            | key::PROC_INFO_ARRAY
+            | RANK_BLOB => {
+                self.description.push(info);
+            }
+            key if is_map(key) => self.description.push(info),
+            IMAGE_KEY => return Err(Status::BAD_PARAM),
             [] => {}
             key => {
                 if FAMILIES.iter().any(|family| family.blob_key == key && !family.is_excluded(settings)) {
@@ -60,6 +80,29 @@ impl Delivery {
             }
         }
         Ok(())
+    }
+
+    /// The job's description with what was delivered about its parts, if anything was.
+    pub fn describe(&self, job: Option<&Job>, hostname: &Text) -> Result<Option<Image>> {
+        if self.description.is_empty() {
+            return Ok(None);
+        }
+        let earlier = job.map(|job| &job.image).filter(|image| !image.is_blank());
+        // Maps that come with set-up data may be those of just one application.
+        let is_placed = earlier.is_some_and(|image| image.placement().rank_count() > 0);
+        let mut builder = ImageBuilder::default();
+        for Info { key, value, .. } in
+            self.description.iter().filter(|info| !(is_placed && is_map(&info.key)))
+        {
+            builder
+                .add(key, value)
+                .inspect_err(|_| log::error!("the set-up data is refused: its {key} is malformed"))?;
+        }
+        let delivered = builder.finish(hostname)?;
+        match earlier {
+            Some(earlier) => earlier.updated(&delivered, hostname).map(Some),
+            None => Ok(Some(delivered)),
+        }
     }
 
     fn add_variable(&mut self, name: Text, value: Text) {

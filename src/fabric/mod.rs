@@ -100,7 +100,7 @@ impl Fabric {
         delivery: Delivery,
         stored: Option<&Job>,
     ) -> Result<Option<Vec<Info>>> {
-        let Delivery { directives, mut data, tables, is_open_mpi } = delivery;
+        let Delivery { directives, mut data, tables, is_open_mpi, .. } = delivery;
         let held = setup.grant_count();
         for table in tables.iter().flat_map(|(_, opened)| opened) {
             let claim = self.ledger.claim(table, &self.hostname, &setup.grants);

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, Read};
+use std::os::fd::AsRawFd;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::Path;
 
@@ -152,9 +153,9 @@ fn trim(mut text: &[u8]) -> &[u8] {
 }
 
 fn contents(path: &Path, user: Uid) -> io::Result<Option<Vec<u8>>> {
-    // Without the flag, a FIFO in the file's place would hold the caller for ever.
-    let file = File::options().read(true).custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY).open(path)?;
-    let metadata = file.metadata()?;
+    // Only a handle so far: to open a FIFO or a device in the file's place could hang, or do harm.
+    let handle = File::options().read(true).custom_flags(libc::O_PATH).open(path)?;
+    let metadata = handle.metadata()?;
     if !metadata.is_file() {
         return Ok(None);
     }
@@ -172,6 +173,12 @@ fn contents(path: &Path, user: Uid) -> io::Result<Option<Vec<u8>>> {
     if metadata.len() > limits::PARAM_FILE_BYTES {
         return Err(io::Error::other(format!("it is longer than {} bytes", limits::PARAM_FILE_BYTES)));
     }
+    // Another user could exchange the file meanwhile, but not what the handle stands for.
+    let file = if user == geteuid() {
+        File::open(path)
+    } else {
+        File::open(format!("/proc/self/fd/{}", handle.as_raw_fd())).map_err(io::Error::other)
+    }?;
     let mut bytes = Vec::with_capacity(metadata.len() as usize);
     file.take(limits::PARAM_FILE_BYTES).read_to_end(&mut bytes)?;
     Ok(Some(bytes))
@@ -216,6 +223,24 @@ mod tests {
                 "{text:?}"
             );
         }
+    }
+
+    #[test]
+    fn root_reads_only_what_its_owner_alone_controls() {
+        let path = std::env::temp_dir().join(format!("ferropmix-params-{}", std::process::id()));
+        let (own, other) = (geteuid(), Uid::from_raw(65534));
+        let count = |user| ParamFile::read(&path, user).map_or(0, |file| file.params.len());
+        fs::write(&path, "a = 1").unwrap();
+        assert_eq!(count(own), 1);
+        if own.is_root() {
+            assert_eq!(count(other), 0);
+            std::os::unix::fs::chown(&path, Some(other.as_raw()), None).unwrap();
+            assert_eq!((count(own), count(other)), (0, 1));
+        }
+        fs::remove_file(&path).unwrap();
+        nix::unistd::mkfifo(&path, nix::sys::stat::Mode::S_IRWXU).unwrap();
+        assert_eq!(count(own), 0);
+        fs::remove_file(&path).unwrap();
     }
 
     #[test]

@@ -128,8 +128,14 @@ impl Engine {
         let Some(nspace) = nspace else { return Ok(()) };
         let Setups { fabric, jobs } = &mut self.setups;
         let setup = &mut jobs.entry(nspace.clone()).or_default().setup;
-        if let Some(data) = fabric.accept(setup, delivery, self.store.job(nspace))? {
+        let job = self.store.job(nspace);
+        let image = delivery.describe(job, &self.store.hostname)?;
+        if let Some(data) = fabric.accept(setup, delivery, job)? {
             self.add_setup_data(nspace, data);
+        }
+        if let Some(image) = image {
+            self.server.namespaces.entry(nspace.clone()).or_default().replies.clear();
+            self.store_mut().job_mut(nspace).image = image.into();
         }
         Ok(())
     }
