@@ -904,6 +904,38 @@ pmix_status_t PMIx_Unpublish_nb(char **keys,
                                 pmix_op_cbfunc_t cbfunc,
                                 void *cbdata);
 
+// Points `topo` at this node's hwloc topology, which is read-only and stays the library's. If its `source`
+// is NULL, it becomes a string that `PMIx_Topology_destruct` frees.
+pmix_status_t PMIx_Load_topology(pmix_topology_t *topo);
+
+// Gives the processors that this process, or the calling thread, may run on. The caller destructs `cpuset`.
+pmix_status_t PMIx_Get_cpuset(pmix_cpuset_t *cpuset, pmix_bind_envelope_t envelope);
+
+// Overwrites `cpuset` with what a `PMIX_CPUSET` string, such as `hwloc:0-3`, says. The caller destructs it.
+pmix_status_t PMIx_Parse_cpuset_string(const char *cpuset_string, pmix_cpuset_t *cpuset);
+
+// Says what two processes on this node share, from their `PMIX_LOCALITY_STRING`s.
+pmix_status_t PMIx_Get_relative_locality(const char *locality1,
+                                         const char *locality2,
+                                         pmix_locality_t *locality);
+
+// Gives the distance from `cpuset` to each device, or to those that `PMIX_DEVICE_TYPE` and `PMIX_DEVICE_ID`
+// select. NULL stands for this node and for this process's binding. The caller frees `*distances`.
+pmix_status_t PMIx_Compute_distances(pmix_topology_t *topo,
+                                     pmix_cpuset_t *cpuset,
+                                     pmix_info_t *info,
+                                     size_t ninfo,
+                                     pmix_device_distance_t **distances,
+                                     size_t *ndist);
+
+// The callback form of `PMIx_Compute_distances`.
+pmix_status_t PMIx_Compute_distances_nb(pmix_topology_t *topo,
+                                        pmix_cpuset_t *cpuset,
+                                        pmix_info_t *info,
+                                        size_t ninfo,
+                                        pmix_device_dist_cbfunc_t cbfunc,
+                                        void *cbdata);
+
 #ifdef __cplusplus
 }
 #endif

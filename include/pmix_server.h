@@ -427,6 +427,16 @@ pmix_status_t PMIx_server_deliver_inventory(pmix_info_t *info,
                                             pmix_op_cbfunc_t cbfunc,
                                             void *cbdata);
 
+// Makes the `PMIX_LOCALITY_STRING` of a rank on this node, which the caller frees. An unbound rank, whose
+// bitmap is NULL or full, has none: `*locality` becomes NULL.
+pmix_status_t PMIx_server_generate_locality_string(const pmix_cpuset_t *cpuset, char **locality);
+
+// Makes the `PMIX_CPUSET` string of a rank, which the caller frees.
+pmix_status_t PMIx_server_generate_cpuset_string(const pmix_cpuset_t *cpuset, char **cpuset_string);
+
+// The same as `PMIx_Parse_cpuset_string`.
+pmix_status_t PMIx_server_generate_cpuset(const char *cpuset_string, pmix_cpuset_t *cpuset);
+
 #ifdef __cplusplus
 }
 #endif

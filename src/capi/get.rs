@@ -29,7 +29,10 @@ unsafe fn wanted(
         None => return Err(Status::BAD_PARAM),
     };
     let info: Vec<Info> = unsafe { read_all(info, ninfo) }?;
-    Ok(Wanted { target, key, scope: Scope::new(&info)?, info })
+    let mut scope = Scope::new(&info)?;
+    // A shared topology counts as held, although it is fetched only now.
+    scope.optional = scope.optional && !key.as_deref().is_some_and(|key| store.server_shares(key));
+    Ok(Wanted { target, key, scope, info })
 }
 
 /// Keeps the value for the caller to point at.

@@ -13,12 +13,13 @@ use crate::sys::process::{self, variable};
 use crate::types::{Directives, Info, Proc, Result, Settings, Status, Text, key, logging};
 
 /// What every role's init understands.
-pub(super) const COMMON_DIRECTIVES: [&[u8]; 6] = [
+pub(super) const COMMON_DIRECTIVES: [&[u8]; 7] = [
     key::EXTERNAL_PROGRESS,
     key::HOSTNAME,
     key::HOSTNAME_KEEP_FQDN,
     key::NODEID,
     key::TIMEOUT,
+    key::TOPOLOGY,
     key::TOPOLOGY2,
 ];
 /// The keys with which a library in the process says what it is.
@@ -45,7 +46,14 @@ pub(super) fn setup(info: &[Info], name: impl FnOnce(&Text, u32) -> Result<Proc>
     let (uid, gid, pid) =
         (nix::unistd::geteuid().as_raw(), nix::unistd::getegid().as_raw(), std::process::id());
     let identity = Identity { proc: name(&hostname, pid)?, hostname, uid, gid, pid };
-    Ok(Setup { identity, settings, external_progress: info.flag(key::EXTERNAL_PROGRESS)?, foreign: &CCode })
+    let topology = super::topology::given(info)?;
+    Ok(Setup {
+        identity,
+        settings,
+        topology,
+        external_progress: info.flag(key::EXTERNAL_PROGRESS)?,
+        foreign: &CCode,
+    })
 }
 
 /// Undoes one init of any role.

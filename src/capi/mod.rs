@@ -20,3 +20,4 @@ mod process;
 mod provider;
 mod publish;
 mod server;
+mod topology;

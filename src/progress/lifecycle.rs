@@ -13,7 +13,7 @@ use super::waiter::Waiter;
 use super::{Foreign, Runtime, Work, lock, try_lock};
 use crate::engine::{Done, Engine, Identity, Style};
 use crate::sys::process;
-use crate::types::{Result, Settings, Status};
+use crate::types::{Result, Settings, Status, Value};
 
 static RUNTIME: ArcSwapOption<Runtime> = ArcSwapOption::const_empty();
 static LIFE: Mutex<Life> = Mutex::new(Life { inits: 0, thread: None });
@@ -68,6 +68,8 @@ pub fn post(work: impl FnOnce(&mut Engine) + Send + 'static) {
 pub struct Setup {
     pub identity: Identity,
     pub settings: Settings,
+    /// The `PMIX_TOPO` that the caller gave.
+    pub topology: Option<Value>,
     pub external_progress: bool,
     pub foreign: &'static dyn Foreign,
 }
@@ -89,14 +91,15 @@ impl Life {
     /// The first init. `begin` runs on this thread, so that a connection is under way while the
     /// progress thread starts. If it is answered with an error, nothing is left behind.
     pub fn start(&mut self, setup: Setup, begin: impl Work<()>) -> Result<Library> {
-        let Setup { identity, settings, external_progress, foreign } = setup;
+        let Setup { identity, settings, topology, external_progress, foreign } = setup;
         let out_of_resources = |error: std::io::Error| {
             log::error!(
                 "the PMIx library cannot start ({error}); raise the limits on open files and threads"
             );
             Status::OUT_OF_RESOURCE
         };
-        let engine = Engine::new(identity, Arc::new(settings), Instant::now());
+        let mut engine = Engine::new(identity, Arc::new(settings), Instant::now());
+        engine.store_mut().hardware.given = topology;
         let runtime = Arc::new(Runtime::new(engine, external_progress, foreign).map_err(out_of_resources)?);
         let (waiter, done) = Waiter::new(Style::Blocking);
         let mut answered = false;

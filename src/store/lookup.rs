@@ -167,7 +167,9 @@ impl Store {
             key::NSPACE if ours || self.job(&target.nspace).is_some() => Some(target.nspace.clone().into()),
             _ if super::is_reserved(key) || !target.is_single() || ours && here => {
                 let known = ours || self.job(&target.nspace).is_some();
-                self.resources.iter().find(|info| known && info.is(key)).map(|info| info.value.clone())
+                let registered = self.resources.iter().find(|info| known && info.is(key));
+                let of_this_node = || (known && !scope.names_node()).then(|| self.topology_value(key))?;
+                registered.map(|info| info.value.clone()).or_else(of_this_node)
             }
             _ => None,
         }

@@ -3,6 +3,7 @@
 mod builder;
 pub mod endpoints;
 mod export;
+mod hardware;
 mod image;
 mod job;
 mod lookup;
@@ -45,6 +46,7 @@ pub struct Store {
     pub resources: Arc<[Info]>,
     /// The variables through which a rank finds this server.
     pub contact: Arc<[(Text, Text)]>,
+    pub hardware: hardware::Hardware,
 }
 
 impl Store {
@@ -56,6 +58,7 @@ impl Store {
             groups: shared_map(),
             resources: Arc::default(),
             contact: Arc::default(),
+            hardware: Default::default(),
         }
     }
 

@@ -5,3 +5,4 @@ mod init;
 mod maps;
 mod register;
 mod setup;
+mod topology;

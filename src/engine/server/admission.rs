@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Caller, Peer, Presence};
 use crate::engine::client::SOCKET_VARIABLE;
 use crate::engine::{Channel, Credentials, Engine, LinkId, Timer, Upcall};
-use crate::types::{Info, Proc, Result, Set, Status, Text, key, limits};
+use crate::types::{Directives, Info, Proc, Result, Set, Status, Text, key, limits};
 use crate::wire::{Format, Greeting, Role, Uri, Version};
 
 /// Where this server listens, and what its host asked for at init.
@@ -53,6 +53,9 @@ impl Engine {
         self.store_mut().contact = contact.into_iter().map(|(name, value)| (name.into(), value)).collect();
         let me = self.me().clone();
         self.store_internal(me, key::SERVER_URI.into(), uri.into());
+        if listening.directives.flag(key::SERVER_SHARE_TOPOLOGY) == Ok(true) {
+            self.store_mut().hardware.share();
+        }
         self.server.listening = Some(listening);
     }
 

@@ -124,6 +124,9 @@ impl Engine {
                 self.relay(call, Request::Spawn { info, apps });
             }
             Request::FabricRegister { .. } | Request::FabricUpdate { .. } => self.serve_fabric(call, request),
+            Request::Distances { topology, cpuset, info } => {
+                self.serve_distances(call, &topology, &cpuset, &info)
+            }
             Request::Refresh { target } => self.serve_refresh(call, target),
             request => self.relay(call, request),
         }

@@ -77,6 +77,7 @@ impl Engine {
         general.extend([Info::new(key::SERVER_RANK, crate::types::Value::rank(self.me().rank))]);
         let mut stored = job.stored_entries(PMIX_RANK_WILDCARD);
         stored.retain(|info| !is_secret(&info.key, &info.value));
+        general.extend(self.store.shared_topology(native));
         general.retain(|info| {
             stored.find(&info.key).is_none() && job.value(PMIX_RANK_WILDCARD, &info.key).is_none()
         });

@@ -5,6 +5,7 @@ mod cleanup;
 mod collective;
 mod connect;
 mod dispatch;
+mod distances;
 mod events;
 mod fence;
 mod get;
