@@ -130,6 +130,8 @@ fn main() -> Result<()> {
     for argument in ["-soname,libpmix.so.2", "-Bsymbolic-functions", "-z,nodelete"] {
         println!("cargo::rustc-cdylib-link-arg=-Wl,{argument}");
     }
+    // Loading libgcc_s for its unwinder alone would add a twentieth to the start of every rank.
+    println!("cargo::rustc-link-lib=static:-bundle,+whole-archive=gcc_eh");
     for input in ["cbindgen.toml", "src/abi", "src/capi"] {
         println!("cargo::rerun-if-changed={input}");
     }
@@ -238,9 +240,9 @@ fn c_constants() -> String {
         constants::PMIX_MAX_KEYLEN,
         c_integer(constants::PMIX_APP_WILDCARD.into()),
     );
-    for constants::Family { doc, typedef, integer, members } in constants::FAMILIES {
+    for family @ constants::Family { doc, typedef, integer, .. } in constants::FAMILIES {
         let lines = |line: fn(&str, &str) -> String| -> String {
-            members.iter().map(|(name, value)| line(&name.to_string_lossy(), &c_integer(*value))).collect()
+            family.members().map(|(name, value)| line(&name.to_string_lossy(), &c_integer(value))).collect()
         };
         let defines = || lines(|name, value| format!("#define {name} {value}\n"));
         text += &format!("\n//{doc}\n");
@@ -257,8 +259,7 @@ fn c_constants() -> String {
 }
 
 fn c_attributes() -> String {
-    let defines =
-        key::TABLE.iter().map(|(name, key)| format!("#define {} {key:?}\n", name.to_string_lossy()));
+    let defines = key::table().map(|(name, key)| format!("#define {} {key:?}\n", name.to_string_lossy()));
     format!(
         "// Attributes. The PMIx Standard gives the type and meaning of each.\n{}",
         defines.collect::<String>()

@@ -3,14 +3,15 @@
 
 use std::ffi::CStr;
 
-use super::constants::c_text;
+use super::constants::c_texts;
 
 macro_rules! attributes {
     ($($name:ident = $key:literal,)*) => {
         $(pub const $name: &[u8] = $key.as_bytes();)*
         /// Every C name with its key. Where two names share a key, the current one comes first.
-        pub static TABLE: &[(&CStr, &CStr)] =
-            &[$((c_text(concat!("PMIX_", stringify!($name), "\0")), c_text(concat!($key, "\0")))),*];
+        pub fn table() -> impl Iterator<Item = (&'static CStr, &'static CStr)> {
+            c_texts(concat!($("PMIX_", stringify!($name), "\0"),*)).zip(c_texts(concat!($($key, "\0"),*)))
+        }
     };
 }
 

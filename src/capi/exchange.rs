@@ -3,12 +3,12 @@
 use std::ffi::{c_char, c_void};
 
 use super::boundary::guard;
-use super::call::{self, LOCAL, PEER, at_once};
+use super::call::{self, LOCAL, PEER};
 use crate::abi::*;
 use crate::cmem::{callback, read_all, read_one};
 use crate::engine::{Done, Engine};
 use crate::progress::{Library, Work};
-use crate::types::{Directives, Info, Result, key};
+use crate::types::{Directives, Info, Result, Status, key};
 
 /// Stores a copy of `val` under `key`, for the processes in `scope` to get after `PMIx_Commit`.
 #[unsafe(no_mangle)]
@@ -18,10 +18,13 @@ pub unsafe extern "C" fn PMIx_Put(
     val: *mut pmix_value_t,
 ) -> pmix_status_t {
     guard(|| {
-        LOCAL.wait(|_| {
-            let (key, value) = unsafe { (call::key(key)?, call::required(val)?) };
-            Ok(at_once(move |engine| engine.put(scope, key, value)))
-        })
+        let library = LOCAL.library()?;
+        let (key, value) = unsafe { (call::key(key)?, call::required(val)?) };
+        if !(PMIX_LOCAL..=PMIX_INTERNAL).contains(&scope) {
+            return Err(Status::BAD_PARAM);
+        }
+        library.post_unhurried(move |engine| engine.put(scope, key, value));
+        Ok(())
     })
 }
 
@@ -33,14 +36,11 @@ pub unsafe extern "C" fn PMIx_Store_internal(
     val: *mut pmix_value_t,
 ) -> pmix_status_t {
     guard(|| {
-        LOCAL.wait(|library| {
-            let proc = unsafe { read_one(proc) }?.unwrap_or_else(|| library.snapshot().me.clone());
-            let (key, value) = unsafe { (call::key(key)?, call::required(val)?) };
-            Ok(at_once(move |engine| {
-                engine.store_internal(proc, key, value);
-                Ok(())
-            }))
-        })
+        let library = LOCAL.library()?;
+        let proc = unsafe { read_one(proc) }?.unwrap_or_else(|| library.snapshot().me.clone());
+        let (key, value) = unsafe { (call::key(key)?, call::required(val)?) };
+        library.post_unhurried(move |engine| engine.store_internal(proc, key, value));
+        Ok(())
     })
 }
 

@@ -12,6 +12,7 @@ use crate::engine::client::Wanted;
 use crate::engine::{Done, Engine};
 use crate::progress;
 use crate::store::{Scope, Store};
+use crate::sys::process::is_forked_child;
 use crate::types::{Directives, Info, Proc, Result, Status, Value, key};
 
 #[inline]
@@ -56,6 +57,7 @@ pub unsafe extern "C" fn PMIx_Get(
 ) -> pmix_status_t {
     guard(|| {
         let library = progress::initialized()?;
+        let is_current = library.is_published() || is_forked_child();
         let store = library.snapshot();
         let wanted = unsafe { wanted(&store, proc, key, info, ninfo) }?;
         let val = unsafe { val.as_mut() }.ok_or(Status::BAD_PARAM)?;
@@ -68,8 +70,10 @@ pub unsafe extern "C" fn PMIx_Get(
         }
         let lend = wanted.info.flag(key::GET_POINTER_VALUES)?.then(|| lender(&wanted));
         let value = match store.lookup(&wanted.target, wanted.key.as_deref(), &wanted.scope) {
-            Some(value) if !wanted.scope.refresh => value,
-            None if wanted.scope.optional && !library.is_server() => return Err(Status::NOT_FOUND),
+            Some(value) if is_current && !wanted.scope.refresh => value,
+            None if is_current && wanted.scope.optional && !library.is_server() => {
+                return Err(Status::NOT_FOUND);
+            }
             _ => {
                 drop(store);
                 LOCAL.wait(|_| Ok(|engine: &mut Engine, done: Done<Value>| engine.get(wanted, done)))?

@@ -19,7 +19,8 @@ pub unsafe fn read_job(info: *const pmix_info_t, count: usize, hostname: &[u8]) 
 }
 
 unsafe fn add_all(builder: &mut ImageBuilder, entries: &[pmix_info_t], outermost: bool) -> Result<()> {
-    for entry in entries {
+    for (index, entry) in entries.iter().enumerate() {
+        unsafe { look_ahead(&entries[index..]) };
         let key = array_text(&entry.key);
         // Nearly all of a large job is these, so no copy is made of them on the way.
         match (key, unsafe { nested(&entry.value) }) {
@@ -35,6 +36,35 @@ unsafe fn add_all(builder: &mut ImageBuilder, entries: &[pmix_info_t], outermost
         }
     }
     Ok(())
+}
+
+/// An info is 552 bytes, of which two cache lines matter, so a large job is read at the speed of
+/// cache misses. This starts each level of the coming entries loading before it is needed.
+unsafe fn look_ahead(coming: &[pmix_info_t]) {
+    const INFOS_PER_RANK: usize = 16;
+    let fetch = |info: &pmix_info_t| {
+        [info.key.as_ptr(), (&raw const info.value).cast(), (&raw const info.value.data).cast()].map(prefetch)
+    };
+    coming.get(12).map(fetch);
+    if let Some(entry) = coming.get(8).filter(|entry| entry.value.r#type == PMIX_DATA_ARRAY) {
+        prefetch(unsafe { entry.value.data.darray }.cast());
+    }
+    let values = |ahead: usize| {
+        coming.get(ahead).and_then(|entry| unsafe { nested(&entry.value) }).unwrap_or_default()
+    };
+    values(4).iter().take(INFOS_PER_RANK).for_each(|info| _ = fetch(info));
+    for info in values(1).iter().take(INFOS_PER_RANK).filter(|info| info.value.r#type == PMIX_STRING) {
+        prefetch(unsafe { info.value.data.string });
+    }
+}
+
+#[inline]
+fn prefetch(_address: *const std::ffi::c_char) {
+    // SAFETY: a prefetch never faults, whatever the address.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address);
+    }
 }
 
 unsafe fn nested(value: &pmix_value_t) -> Option<&[pmix_info_t]> {

@@ -1,13 +1,14 @@
 //! An initialised library, and the way in for calls: the channel.
 
 use std::cell::Cell;
-use std::sync::atomic::{AtomicBool, AtomicU8, Ordering, fence};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize, Ordering, fence};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use arc_swap::{ArcSwap, Guard};
 use crossbeam_channel::{Receiver, Sender};
 use crossbeam_utils::CachePadded;
+use once_cell::sync::OnceCell;
 use smallbox::{SmallBox, smallbox};
 
 use super::spin::Spinner;
@@ -17,7 +18,7 @@ use super::{Foreign, lock};
 use crate::engine::{Done, Engine, Once, Style};
 use crate::store::Store;
 use crate::transport::{Listener, Transport, WAKER};
-use crate::types::{Result, Status};
+use crate::types::{Result, Status, Text};
 
 /// A request. It lies in the channel's own slot unless it is large, so sending allocates nothing.
 pub(super) type Task = SmallBox<dyn for<'a> Once<&'a mut Engine>, [usize; 13]>;
@@ -45,49 +46,106 @@ thread_local! {
     pub(super) static IN_TURN: Cell<bool> = const { Cell::new(false) };
 }
 
+/// Runs `work`, which may call C code, as a turn would.
+pub(super) fn as_callback<T>(work: impl FnOnce() -> T) -> T {
+    let outer = IN_TURN.replace(true);
+    let result = work();
+    IN_TURN.set(outer);
+    result
+}
+
+/// How many unhurried requests may wait for the reader to be woken by something else.
+const UNHURRIED: usize = 64;
+
+/// There is one for the life of the process, so a call reaches it without counting references.
+/// Init gives it an engine and finalize takes that away.
 pub struct Runtime {
     sender: Sender<Task>,
     pub(super) receiver: Receiver<Task>,
+    pub(super) phase: AtomicU8,
+    pub(super) is_server: AtomicBool,
+    /// `PMIX_EXTERNAL_PROGRESS`: there is no thread, and callers take the turns.
+    external: AtomicBool,
+    /// Tells the progress thread to end.
+    pub(super) halted: AtomicBool,
     pub(super) reader_state: CachePadded<AtomicU8>,
-    waker: mio::Waker,
+    /// Also held to leave the state [`GONE`], and to discard a request because of it.
+    waker: Mutex<Option<mio::Waker>>,
     /// Only the thread that is taking a turn locks this, and never while C code runs.
     pub(super) core: CachePadded<Mutex<Option<Core>>>,
-    pub(super) driver: CachePadded<Mutex<Driver>>,
+    pub(super) driver: CachePadded<Mutex<Option<Driver>>>,
     pub(super) snapshot: CachePadded<ArcSwap<Store>>,
-    pub(super) foreign: &'static dyn Foreign,
+    /// Changes that have returned to their callers and are not in the snapshot yet.
+    unpublished: CachePadded<AtomicUsize>,
     callers_spin: CachePadded<Spinner>,
-    /// `PMIX_EXTERNAL_PROGRESS`: there is no thread, and callers take the turns.
-    pub(super) external: bool,
-    pub(super) stopped: AtomicBool,
-    pub(super) closing: AtomicBool,
-    pub(super) is_server: AtomicBool,
 }
 
+pub(super) static RUNTIME: OnceCell<Runtime> = OnceCell::new();
+
 impl Runtime {
-    pub(super) fn new(
+    pub(super) fn new(store: Store) -> Self {
+        let (sender, receiver) = crossbeam_channel::unbounded();
+        Self {
+            sender,
+            receiver,
+            phase: AtomicU8::default(),
+            is_server: AtomicBool::default(),
+            external: AtomicBool::default(),
+            halted: AtomicBool::default(),
+            reader_state: AtomicU8::new(GONE).into(),
+            waker: Mutex::default(),
+            core: CachePadded::default(),
+            driver: CachePadded::default(),
+            snapshot: ArcSwap::from_pointee(store).into(),
+            unpublished: CachePadded::default(),
+            callers_spin: CachePadded::default(),
+        }
+    }
+
+    pub(super) fn assemble(
+        &self,
         engine: Engine,
         external: bool,
         foreign: &'static dyn Foreign,
-    ) -> std::io::Result<Self> {
+    ) -> std::io::Result<()> {
         let poll = mio::Poll::new()?;
-        let (sender, receiver) = crossbeam_channel::unbounded();
-        let may_spin = crate::sys::process::has_several_cpus();
-        Ok(Self {
-            sender,
-            receiver,
-            reader_state: AtomicU8::new(AWAKE).into(),
-            waker: mio::Waker::new(poll.registry(), WAKER)?,
-            snapshot: ArcSwap::from_pointee(engine.store().clone()).into(),
-            core: Mutex::new(Some(Core { engine, transport: Transport::new(poll.registry().try_clone()?) }))
-                .into(),
-            driver: Mutex::new(Driver::new(poll, Spinner::new(may_spin))).into(),
-            foreign,
-            callers_spin: Spinner::new(may_spin).into(),
-            external,
-            stopped: AtomicBool::new(false),
-            closing: AtomicBool::new(false),
-            is_server: AtomicBool::new(false),
-        })
+        let (waker, registry) = (mio::Waker::new(poll.registry(), WAKER)?, poll.registry().try_clone()?);
+        *lock(&self.core) = Some(Core { engine, transport: Transport::new(registry) });
+        *lock(&self.driver) = Some(Driver::new(poll, foreign));
+        *lock(&self.waker) = Some(waker);
+        self.callers_spin.reset();
+        self.external.store(external, Ordering::Relaxed);
+        self.is_server.store(false, Ordering::Relaxed);
+        self.take_channel();
+        Ok(())
+    }
+
+    /// Says that someone will read the channel.
+    pub(super) fn take_channel(&self) {
+        let _no_discarding = lock(&self.waker);
+        self.halted.store(false, Ordering::Relaxed);
+        _ = self.reader_state.compare_exchange(GONE, AWAKE, Ordering::SeqCst, Ordering::SeqCst);
+    }
+
+    /// From here on a request is dropped by its own sender.
+    pub(super) fn leave_channel(&self) {
+        if self.reader_state.swap(GONE, Ordering::SeqCst) == ASLEEP {
+            self.wake();
+        }
+        fence(Ordering::SeqCst);
+        as_callback(|| self.discard_requests());
+    }
+
+    /// Drops the engine, which answers every call that is still pending with an error.
+    pub(super) fn dismantle(&self) {
+        let core = lock(&self.core).take();
+        let blank = core.as_ref().map(|core| Store::new(core.engine.me().clone(), Text::default()));
+        self.leave_channel();
+        as_callback(|| drop(core));
+        let driver = lock(&self.driver).take();
+        as_callback(|| drop(driver));
+        *lock(&self.waker) = None;
+        blank.into_iter().for_each(|blank| self.snapshot.store(Arc::new(blank)));
     }
 
     /// What the progress thread last published. This takes no lock, and works in a forked child.
@@ -120,17 +178,45 @@ impl Runtime {
                     .compare_exchange(ASLEEP, AWAKE, Ordering::Relaxed, Ordering::Relaxed)
                     .is_ok()
                 {
-                    _ = self.waker.wake();
+                    self.wake();
                 }
             }
             _ => self.discard_requests(),
         }
     }
 
+    fn wake(&self) {
+        lock(&self.waker).iter().for_each(|waker| _ = waker.wake());
+    }
+
     /// Dropping a request answers it with an error.
     #[cold]
-    pub(super) fn discard_requests(&self) {
-        self.receiver.try_iter().for_each(drop);
+    fn discard_requests(&self) {
+        let next = || {
+            let _no_init = lock(&self.waker);
+            (self.reader_state.load(Ordering::SeqCst) == GONE).then(|| self.receiver.try_recv().ok())?
+        };
+        std::iter::from_fn(next).for_each(drop);
+    }
+
+    /// For a change to the store that cannot fail. Ranks make these in runs and then commit, so the
+    /// caller does not wait, and the reader is left to be woken by the next call.
+    pub fn post_unhurried(&'static self, change: impl FnOnce(&mut Engine) + Send + 'static) {
+        let waiting = self.unpublished.fetch_add(1, Ordering::Relaxed) + 1;
+        let done = Done::new(Style::Callback, |_| _ = self.unpublished.fetch_sub(1, Ordering::Release));
+        _ = self.sender.send(smallbox!(Some(move |engine: &mut Engine| {
+            change(engine);
+            engine.complete(done, Ok(()));
+        })));
+        if waiting.is_multiple_of(UNHURRIED) || self.reader_state.load(Ordering::SeqCst) == GONE {
+            self.alert();
+        }
+    }
+
+    /// Whether a snapshot that is taken from now on has every change that a call has returned from.
+    #[inline]
+    pub fn is_published(&self) -> bool {
+        self.unpublished.load(Ordering::Acquire) == 0
     }
 
     /// The callback form of a call. `callback` runs exactly once.
@@ -148,7 +234,7 @@ impl Runtime {
         }
         let (waiter, done) = Waiter::new(Style::Blocking);
         self.post(move |engine| work(engine, done));
-        if self.external {
+        if self.external.load(Ordering::Relaxed) {
             return self.drive_until(&waiter);
         }
         // A peer needs the processor more than a spin does.
@@ -181,23 +267,30 @@ impl Runtime {
         /// How soon a caller notices that the one who was taking the turns has left.
         const HANDOVER: Duration = Duration::from_millis(1);
         loop {
-            if let Some(mut driver) = super::try_lock(&self.driver) {
-                while !waiter.is_answered()
-                    && self.turn(&mut driver, Patience::Until(&|| waiter.is_answered()))
-                {}
-            }
+            self.take_turns_until(&|| waiter.is_answered());
             if let Some(result) = waiter.take(Some(HANDOVER)) {
                 return result;
             }
         }
     }
 
+    /// Does nothing if another thread is taking the turns.
+    pub(super) fn take_turns_until(&self, finished: &dyn Fn() -> bool) {
+        if let Some(Some(driver)) = super::try_lock(&self.driver).as_deref_mut() {
+            while !finished() && self.turn(driver, Patience::Until(finished)) {}
+        }
+    }
+
+    pub(super) fn take_one_turn(&self) {
+        if let Some(Some(driver)) = super::try_lock(&self.driver).as_deref_mut() {
+            self.turn(driver, Patience::None);
+        }
+    }
+
     /// `PMIx_Progress`: one turn, if turns are the host's to take.
     pub fn progress(&self) {
-        if self.external
-            && let Some(mut driver) = super::try_lock(&self.driver)
-        {
-            self.turn(&mut driver, Patience::None);
+        if self.external.load(Ordering::Relaxed) {
+            self.take_one_turn();
         }
     }
 

@@ -3,28 +3,45 @@
 //! Waking a thread costs a hundred times what a request does. But a spin on a busy or single core
 //! only keeps the other side from running, so each fruitless spin doubles the number that are skipped.
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU8, AtomicU32, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
+use crate::sys::process::has_several_cpus;
+
+const UNKNOWN: u8 = 0;
+const YES: u8 = 1;
+const NO: u8 = 2;
 const LONGEST: Duration = Duration::from_micros(20);
 const MOST_SKIPPED: u32 = 256;
 const CHECKS_PER_CLOCK_READ: usize = 16;
 
+#[derive(Default)]
 pub struct Spinner {
-    enabled: bool,
+    /// Asked for on first need: many ranks never get to spin.
+    several_cpus: AtomicU8,
     to_skip: AtomicU32,
     penalty: AtomicU32,
 }
 
 impl Spinner {
-    pub fn new(enabled: bool) -> Self {
-        Self { enabled, to_skip: AtomicU32::new(0), penalty: AtomicU32::new(0) }
+    pub fn reset(&self) {
+        self.several_cpus.store(UNKNOWN, Relaxed);
+        self.to_skip.store(0, Relaxed);
+        self.penalty.store(0, Relaxed);
+    }
+
+    #[inline]
+    fn is_possible(&self) -> bool {
+        if self.several_cpus.load(Relaxed) == UNKNOWN {
+            self.several_cpus.store(if has_several_cpus() { YES } else { NO }, Relaxed);
+        }
+        self.several_cpus.load(Relaxed) == YES
     }
 
     /// Says whether `ready` came true.
     #[inline]
     pub fn spin_until(&self, ready: impl Fn() -> bool) -> bool {
-        if !self.enabled {
+        if !self.is_possible() {
             return false;
         }
         if let to_skip @ 1.. = self.to_skip.load(Relaxed) {

@@ -6,9 +6,9 @@ use std::sync::atomic::{Ordering, fence};
 use std::sync::{Arc, MutexGuard};
 use std::time::{Duration, Instant};
 
-use super::runtime::{ASLEEP, AWAKE, IN_TURN};
+use super::runtime::{ASLEEP, AWAKE, as_callback};
 use super::spin::Spinner;
-use super::{Runtime, lock};
+use super::{Foreign, Runtime, lock};
 use crate::engine::{Action, Engine};
 use crate::transport::Transport;
 
@@ -28,16 +28,18 @@ pub(super) struct Driver {
     ready: mio::Events,
     actions: VecDeque<Action>,
     spinner: Spinner,
+    foreign: &'static dyn Foreign,
     last_poll: Instant,
 }
 
 impl Driver {
-    pub fn new(poll: mio::Poll, spinner: Spinner) -> Self {
+    pub fn new(poll: mio::Poll, foreign: &'static dyn Foreign) -> Self {
         Self {
             poll,
-            ready: mio::Events::with_capacity(128),
+            ready: mio::Events::with_capacity(64),
             actions: VecDeque::new(),
-            spinner,
+            spinner: Spinner::default(),
+            foreign,
             last_poll: Instant::now(),
         }
     }
@@ -54,9 +56,7 @@ pub(super) enum Patience<'a> {
 impl Runtime {
     /// Says whether the library is still there. A panic costs the request that caused it, and no more.
     pub(super) fn turn(&self, driver: &mut Driver, patience: Patience) -> bool {
-        IN_TURN.set(true);
-        let outcome = catch_unwind(AssertUnwindSafe(|| self.try_turn(driver, patience)));
-        IN_TURN.set(false);
+        let outcome = as_callback(|| catch_unwind(AssertUnwindSafe(|| self.try_turn(driver, patience))));
         !matches!(outcome, Ok(None))
     }
 
@@ -142,9 +142,9 @@ impl Runtime {
             while let Some(action) = driver.actions.pop_front() {
                 match action {
                     Action::Answer(mut work) | Action::Run(mut work) => work.call(()),
-                    Action::Deliver(chain) => self.foreign.deliver(self, chain),
+                    Action::Deliver(chain) => driver.foreign.deliver(self, chain),
                     Action::Upcall(ticket, upcall) => {
-                        let status = self.foreign.upcall(ticket, *upcall);
+                        let status = driver.foreign.upcall(ticket, *upcall);
                         // Through the channel, so that it follows an answer that the host gave before it returned.
                         self.post(move |engine| engine.upcall_returned(ticket, status));
                     }
@@ -158,8 +158,9 @@ impl Runtime {
         let set_state =
             |from, to| self.reader_state.compare_exchange(from, to, Ordering::Relaxed, Ordering::Relaxed);
         let mut timeout = Some(Duration::ZERO);
-        if let Patience::Until(finished) = patience {
-            _ = set_state(AWAKE, ASLEEP);
+        if let Patience::Until(finished) = patience
+            && set_state(AWAKE, ASLEEP).is_ok()
+        {
             fence(Ordering::SeqCst);
             if self.receiver.is_empty() && !finished() {
                 timeout = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));

@@ -21,7 +21,8 @@ use crate::types::{Map, limits};
 /// The token that is free for the progress thread's waker. Links have the others, from 1 on.
 pub const WAKER: Token = Token(0);
 const LISTENERS: Token = Token(usize::MAX);
-const READ_BYTES: usize = 128 * 1024;
+/// The read buffer starts small and grows when it is filled: most ranks never receive much.
+const READ_BYTES: std::ops::RangeInclusive<usize> = 2048..=128 * 1024;
 const ACCEPTS_PER_TURN: usize = 64;
 /// How long accepting rests after the process has run out of descriptors.
 const ACCEPT_REST: Duration = Duration::from_millis(100);
@@ -58,7 +59,8 @@ pub struct Transport {
 
 impl Transport {
     pub fn new(registry: Registry) -> Self {
-        let (listeners, to_read, to_flush, buffer) = Default::default();
+        let (listeners, to_read, to_flush) = Default::default();
+        let buffer = vec![0; *READ_BYTES.start()];
         Self { registry, listeners, accept_at: None, links: Map::default(), to_read, to_flush, buffer }
     }
 
@@ -157,16 +159,17 @@ impl Transport {
     /// Says whether there may be more to read.
     fn read(&mut self, id: LinkId, engine: &mut Engine) -> io::Result<bool> {
         let Some(link) = self.links.get_mut(&id).filter(|link| !link.is_paused()) else { return Ok(false) };
-        if self.buffer.is_empty() {
-            self.buffer = vec![0; READ_BYTES];
-        }
         // Only a server sends files.
         let takes_file = link.channel == Channel::Unix && !link.accepted;
         link.readable = match socket::receive(&link.socket, &mut self.buffer, takes_file) {
             Ok((0, _)) => return Err(io::Error::other("it closed the connection")),
             Ok((length, file)) => {
                 engine.link_received(id, &self.buffer[..length], file.as_ref().map(sealed::map).transpose()?);
-                length == READ_BYTES || file.is_some() || link.hung_up
+                let filled = length == self.buffer.len();
+                if filled {
+                    self.buffer.resize((length * 4).min(*READ_BYTES.end()), 0);
+                }
+                filled || file.is_some() || link.hung_up
             }
             Err(error) if error.kind() == ErrorKind::WouldBlock => false,
             Err(error) if error.kind() == ErrorKind::Interrupted => true,

@@ -7,7 +7,7 @@ use super::{DataType, Status};
 use crate::abi::*;
 
 fn name_in(family: &Family, value: i64) -> Option<&'static CStr> {
-    family.members.iter().find(|member| member.1 == value).map(|member| member.0)
+    family.members().find(|member| member.1 == value).map(|member| member.0)
 }
 
 fn known_status_name(status: Status) -> Option<&'static CStr> {
@@ -21,8 +21,8 @@ pub fn status_name(status: Status) -> &'static CStr {
 
 /// The status with this C name, in any case.
 pub fn status_named(name: &[u8]) -> Option<Status> {
-    let (_, code) = STATUSES.members.iter().find(|member| member.0.to_bytes().eq_ignore_ascii_case(name))?;
-    (*code).try_into().ok().map(Status)
+    let (_, code) = STATUSES.members().find(|member| member.0.to_bytes().eq_ignore_ascii_case(name))?;
+    code.try_into().ok().map(Status)
 }
 
 /// The C name, or the number if it has none.
@@ -42,12 +42,12 @@ pub fn type_name(data_type: DataType) -> &'static CStr {
 
 /// The key of the attribute with this C name, in any case: `pmix.job.size` for `PMIX_JOB_SIZE`.
 pub fn attribute_key(name: &[u8]) -> Option<&'static CStr> {
-    key::TABLE.iter().find(|row| row.0.to_bytes().eq_ignore_ascii_case(name)).map(|row| row.1)
+    key::table().find(|row| row.0.to_bytes().eq_ignore_ascii_case(name)).map(|row| row.1)
 }
 
 /// The C name of the attribute with this key, in any case.
 pub fn attribute_name(key: &[u8]) -> Option<&'static CStr> {
-    key::TABLE.iter().find(|row| row.1.to_bytes().eq_ignore_ascii_case(key)).map(|row| row.0)
+    key::table().find(|row| row.1.to_bytes().eq_ignore_ascii_case(key)).map(|row| row.0)
 }
 
 pub fn proc_state_name(state: pmix_proc_state_t) -> &'static CStr {

@@ -17,7 +17,14 @@ pub struct Family {
     pub typedef: &'static str,
     /// The Rust type behind the typedef.
     pub integer: &'static str,
-    pub members: &'static [(&'static CStr, i64)],
+    names: &'static str,
+    values: &'static [i64],
+}
+
+impl Family {
+    pub fn members(&self) -> impl Iterator<Item = (&'static CStr, i64)> + use<> {
+        c_texts(self.names).zip(self.values.iter().copied())
+    }
 }
 
 /// Declares a typedef, its constants, and the [`Family`] that lists them.
@@ -30,7 +37,8 @@ macro_rules! family {
             doc: $doc,
             typedef: stringify!($typedef),
             integer: stringify!($integer),
-            members: &[$((super::c_text(concat!(stringify!($name), "\0")), $name as i64)),*],
+            names: concat!($(stringify!($name), "\0"),*),
+            values: &[$($name as i64),*],
         };
     };
 }
@@ -76,4 +84,10 @@ pub const fn c_text(terminated: &'static str) -> &'static CStr {
         Ok(text) => text,
         Err(_) => panic!("the text must end in its only NUL"),
     }
+}
+
+/// The C strings that lie end to end in `joined`. Tables are kept in this form because every process
+/// that loads the library would have to relocate an array of pointers.
+pub fn c_texts(joined: &'static str) -> impl Iterator<Item = &'static CStr> {
+    joined.split_inclusive('\0').map(c_text)
 }

@@ -16,10 +16,7 @@ pub(super) struct Puts {
 }
 
 impl Engine {
-    pub fn put(&mut self, scope: pmix_scope_t, key: Text, value: Value) -> Result<()> {
-        if !(PMIX_LOCAL..=PMIX_INTERNAL).contains(&scope) {
-            return Err(Status::BAD_PARAM);
-        }
+    pub fn put(&mut self, scope: pmix_scope_t, key: Text, value: Value) {
         if scope != PMIX_INTERNAL {
             let puts = &mut self.client.puts;
             let entry = (scope, Info::new(&key, value.clone()));
@@ -34,7 +31,6 @@ impl Engine {
             puts.uncommitted = true;
         }
         self.store_internal(self.me().clone(), key, value);
-        Ok(())
     }
 
     pub fn store_internal(&mut self, proc: Proc, key: Text, value: Value) {
