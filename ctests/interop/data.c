@@ -134,6 +134,47 @@ MATRIX_CASE(large_from_host, .parameter = LARGE) { from_host(); }
 MATRIX_CASE(large_between_ranks, .parameter = LARGE) { between_ranks(); }
 MATRIX_CASE(large_to_host, .parameter = LARGE, .module = &checking_module) { to_host(); }
 
+/* ---- Data that comes later ---- */
+
+ROLE(waits_for_a_commit)
+{
+    if (me.rank == 1) {
+        await_post("asking", 0);
+        settle();
+        put("test.late", number("", 7).value);
+        OK(PMIx_Commit());
+    } else {
+        post("asking", 0);
+        CHECK(is_number(get(proc(me.nspace, 1), "test.late"), 7), "the late value is wrong");
+    }
+    fence(false);
+}
+
+MATRIX_CASE(get_before_commit)
+{
+    add_job("job", 2);
+    run_ranks("job", 2, "waits_for_a_commit");
+}
+
+ROLE(exchanges_in_rounds)
+{
+    for (uint32_t round = 0; round < 3; round++) {
+        put(formatted("test.round.%u", round), number("", 10 * round + me.rank).value);
+        OK(PMIx_Commit());
+        fence(round % 2);
+        for (uint32_t earlier = 0; earlier <= round; earlier++)
+            CHECK(is_number(get(proc(me.nspace, !me.rank), formatted("test.round.%u", earlier)), 10 * earlier + !me.rank),
+                  "round %u's value is wrong in round %u", earlier, round);
+    }
+    fence(false);
+}
+
+MATRIX_CASE(several_commits)
+{
+    add_job("job", 2);
+    run_ranks("job", 2, "exchanges_in_rounds");
+}
+
 /* ---- One job, a rank on each library ---- */
 
 ROLE(exchanges_with_all)
