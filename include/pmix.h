@@ -904,6 +904,32 @@ pmix_status_t PMIx_Unpublish_nb(char **keys,
                                 pmix_op_cbfunc_t cbfunc,
                                 void *cbdata);
 
+// Asks the library, the server and the host, in that order, for the keys of each query.
+//
+// `results`, which the caller frees, has an entry for each key that was found. With the qualifier
+// `PMIX_QUERY_RESULTS` it has one of those arrays for each query instead. ABI versions need no init.
+pmix_status_t PMIx_Query_info(pmix_query_t *queries,
+                              size_t nqueries,
+                              pmix_info_t **results,
+                              size_t *nresults);
+
+// The callback form of `PMIx_Query_info`.
+pmix_status_t PMIx_Query_info_nb(pmix_query_t *queries,
+                                 size_t nqueries,
+                                 pmix_info_cbfunc_t cbfunc,
+                                 void *cbdata);
+
+// Gives the processes of `nspace`, or with NULL of all jobs, that are on a node; NULL is this node.
+// The caller frees the array.
+pmix_status_t PMIx_Resolve_peers(const char *nodename,
+                                 const char *nspace,
+                                 pmix_proc_t **procs,
+                                 size_t *nprocs);
+
+// Gives the comma list of the nodes that have processes of `nspace`, or with NULL of any job.
+// The caller frees it. It is NULL if there are none.
+pmix_status_t PMIx_Resolve_nodes(const char *nspace, char **nodelist);
+
 // Points `topo` at this node's hwloc topology, which is read-only and stays the library's. If its `source`
 // is NULL, it becomes a string that `PMIx_Topology_destruct` frees.
 pmix_status_t PMIx_Load_topology(pmix_topology_t *topo);

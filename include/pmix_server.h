@@ -346,6 +346,14 @@ pmix_status_t PMIx_generate_regex(const char *input, char **regex);
 // Makes a `PMIX_PROC_MAP` of each node's ranks, with `;` between nodes. The caller frees the string.
 pmix_status_t PMIx_generate_ppn(const char *input, char **ppn);
 
+// Declares the attributes that the host supports for `function`, which is an upcall such as `allocate`
+// or a call such as `PMIx_Spawn`. `attrs` is a NULL-terminated list of names such as `PMIX_TIMEOUT`.
+pmix_status_t PMIx_Register_attributes(const char *function, char **attrs);
+
+// Appends to `dbuf` a byte object for each job among `procs` that this server knows. It holds the job's
+// name and then its description.
+pmix_status_t PMIx_server_collect_job_info(pmix_proc_t *procs, size_t nprocs, pmix_data_buffer_t *dbuf);
+
 // Describes a job, of which `nlocalprocs` ranks are on this node.
 //
 // Without `cbfunc` it blocks, and returns `PMIX_OPERATION_SUCCEEDED`.

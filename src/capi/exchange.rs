@@ -57,7 +57,7 @@ unsafe fn fence(
     ninfo: usize,
 ) -> Result<impl Work<()>> {
     let (procs, info) = unsafe { (read_all(procs, nprocs)?, read_all::<Info>(info, ninfo)?) };
-    info.refuse_unhandled(&[key::COLLECT_DATA, key::COLLECT_GENERATED_JOB_INFO, key::TIMEOUT])?;
+    info.refuse_unhandled(crate::types::support::FENCE)?;
     info.flag(key::COLLECT_DATA)?;
     info.timeout()?;
     Ok(move |engine: &mut Engine, done: Done<()>| engine.fence(procs, info, done))

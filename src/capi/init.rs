@@ -10,29 +10,7 @@ use crate::engine::client::Contact;
 use crate::engine::{Done, Engine, Identity};
 use crate::progress::{self, Life, Setup};
 use crate::sys::process::{self, variable};
-use crate::types::{Directives, Info, Proc, Result, Settings, Status, Text, key, logging};
-
-/// What every role's init understands.
-pub(super) const COMMON_DIRECTIVES: [&[u8]; 7] = [
-    key::EXTERNAL_PROGRESS,
-    key::HOSTNAME,
-    key::HOSTNAME_KEEP_FQDN,
-    key::NODEID,
-    key::TIMEOUT,
-    key::TOPOLOGY,
-    key::TOPOLOGY2,
-];
-/// The keys with which a library in the process says what it is.
-const MODEL_KEYS: [&[u8]; 8] = [
-    key::PROGRAMMING_MODEL,
-    key::MODEL_LIBRARY_NAME,
-    key::MODEL_LIBRARY_VERSION,
-    key::THREADING_MODEL,
-    key::MODEL_NUM_THREADS,
-    key::MODEL_NUM_CPUS,
-    key::MODEL_CPU_TYPE,
-    key::MODEL_AFFINITY_POLICY,
-];
+use crate::types::{Directives, Info, Proc, Result, Settings, Status, Text, key, logging, support};
 
 /// Reads the settings and starts the log. `name` gives the process's identity from its host name and pid.
 pub(super) fn setup(info: &[Info], name: impl FnOnce(&Text, u32) -> Result<Proc>) -> Result<Setup> {
@@ -110,7 +88,7 @@ pub unsafe extern "C" fn PMIx_Init(
 ) -> pmix_status_t {
     guard_code(|| {
         let info: Vec<Info> = unsafe { read_all(info, ninfo) }?;
-        info.refuse_unhandled(&[&COMMON_DIRECTIVES[..], &MODEL_KEYS].concat())?;
+        info.refuse_unhandled(&[support::ANY_INIT, support::MODEL].concat())?;
         let mut life = progress::life()?;
         let connected = life.join().is_some() || start_client(&mut life, &info)?;
         drop(life);
@@ -118,7 +96,8 @@ pub unsafe extern "C" fn PMIx_Init(
         if let Some(proc) = unsafe { proc.as_mut() } {
             *proc = me.to_c()?;
         }
-        let mut model: Vec<_> = info.into_iter().filter(|info| MODEL_KEYS.contains(&&*info.key)).collect();
+        let mut model: Vec<_> =
+            info.into_iter().filter(|info| support::MODEL.contains(&&*info.key)).collect();
         if !model.is_empty() {
             model.push(Info::new(key::EVENT_NON_DEFAULT, true));
             progress::post(move |engine| engine.raise(Status(PMIX_MODEL_DECLARED), me, model));
@@ -133,7 +112,7 @@ pub unsafe extern "C" fn PMIx_Finalize(info: *const pmix_info_t, ninfo: usize) -
     guard(|| {
         progress::initialized()?;
         let info: Vec<Info> = unsafe { read_all(info, ninfo) }?;
-        info.refuse_unhandled(&[key::EMBED_BARRIER, key::TIMEOUT])?;
+        info.refuse_unhandled(support::FINALIZE)?;
         let barrier = info.flag(key::EMBED_BARRIER)?;
         let mut life = progress::life()?;
         if barrier && life.is_last_init() {

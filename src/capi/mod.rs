@@ -19,5 +19,6 @@ mod names;
 mod process;
 mod provider;
 mod publish;
+mod query;
 mod server;
 mod topology;

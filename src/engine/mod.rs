@@ -8,6 +8,7 @@ pub mod client;
 mod done;
 pub mod events;
 mod links;
+pub mod query;
 pub mod server;
 mod timers;
 
@@ -53,6 +54,7 @@ pub struct Engine {
     events: events::Events,
     client: client::Client,
     server: server::Server,
+    host_attributes: query::HostAttributes,
     setups: server::Setups,
 }
 
@@ -76,6 +78,7 @@ impl Engine {
             links: links::Links::default(),
             client: client::Client::default(),
             server: server::Server::default(),
+            host_attributes: query::HostAttributes::default(),
         }
     }
 

@@ -25,24 +25,7 @@ impl Scope {
         if info.is_empty() {
             return Ok(Self::default());
         }
-        info.refuse_unhandled(&[
-            OPTIONAL,
-            IMMEDIATE,
-            GET_REFRESH_CACHE,
-            GET_STATIC_VALUES,
-            GET_POINTER_VALUES,
-            DATA_SCOPE,
-            TIMEOUT,
-            WAIT,
-            SESSION_INFO,
-            JOB_INFO,
-            APP_INFO,
-            NODE_INFO,
-            HOSTNAME,
-            NODEID,
-            APPNUM,
-            SESSION_ID,
-        ])?;
+        info.refuse_unhandled(crate::types::support::GET)?;
         let mut scope = Self::default();
         for Info { key, value, .. } in info {
             let flag = || value.as_flag().ok_or(Status::BAD_PARAM);

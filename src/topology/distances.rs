@@ -23,7 +23,7 @@ pub fn distances(
     hostname: &Text,
     directives: &[Info],
 ) -> Result<Vec<Value>> {
-    directives.refuse_unhandled(&[key::DEVICE_TYPE, key::DEVICE_ID, key::DEVICE_DISTANCES, key::TIMEOUT])?;
+    directives.refuse_unhandled(crate::types::support::DISTANCES)?;
     let given = |key| directives.iter().filter(move |info| info.is(key)).map(|info| &info.value);
     let types = given(key::DEVICE_TYPE).try_fold(0, |types, value| Some(types | value.as_integer::<u64>()?));
     let ids: Option<Vec<_>> = given(key::DEVICE_ID).map(Value::as_text).collect();

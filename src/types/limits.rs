@@ -32,6 +32,12 @@ pub const UNFINISHED_EVENTS: usize = 4096;
 pub const CACHED_EVENT_BYTES: usize = 64 * MIB;
 /// Requests of one peer that are waiting for an answer.
 pub const REQUESTS_PER_PEER: usize = 1 << 17;
+/// The keys of one call of `PMIx_Query_info`.
+pub const QUERY_KEYS: usize = 1 << 16;
+/// The qualifiers of one query, and the functions whose attributes it asks for.
+pub const QUERY_QUALIFIERS: usize = 1024;
+/// The encoded size of what the library itself answers to one call of `PMIx_Query_info`.
+pub const QUERY_RESULT_BYTES: usize = 64 * MIB;
 /// One parameter file.
 pub const PARAM_FILE_BYTES: u64 = MIB as u64;
 /// The processor numbers that a cpuset or a locality string may name.

@@ -13,6 +13,7 @@ mod proc;
 mod records;
 pub mod settings;
 mod status;
+pub mod support;
 mod text;
 mod value;
 

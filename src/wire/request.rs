@@ -117,7 +117,10 @@ impl Request {
     pub fn directives(&self) -> &[Info] {
         match self {
             with_directives!(info) => info,
-            Self::Query { queries } => queries.first().map_or(&[], |query| &query.qualifiers),
+            Self::Query { queries } => {
+                let has_timeout = |query: &&Query| query.qualifiers.iter().any(|info| info.is(key::TIMEOUT));
+                queries.iter().find(has_timeout).map_or(&[], |query| &query.qualifiers)
+            }
             _ => &[],
         }
     }

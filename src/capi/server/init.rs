@@ -3,33 +3,14 @@
 use crate::abi::*;
 use crate::capi::boundary::guard;
 use crate::capi::call::at_once;
-use crate::capi::init::{self, COMMON_DIRECTIVES};
+use crate::capi::init;
 use crate::cmem::{host, read_all};
 use crate::engine::server::Listening;
 use crate::progress::{self, Library};
 use crate::sys::process::variable;
 use crate::transport::Listener;
-use crate::types::{Directives, Info, Proc, Result, Status, Text, key};
+use crate::types::{Directives, Info, Proc, Result, Status, Text, key, support};
 use crate::wire::Uri;
-
-const DIRECTIVES: &[&[u8]] = &[
-    key::SERVER_NSPACE,
-    key::SERVER_RANK,
-    key::SERVER_TMPDIR,
-    key::SYSTEM_TMPDIR,
-    key::SERVER_TOOL_SUPPORT,
-    key::SERVER_SYSTEM_SUPPORT,
-    key::SERVER_SESSION_SUPPORT,
-    key::SERVER_GATEWAY,
-    key::SERVER_SCHEDULER,
-    key::SERVER_SHARE_TOPOLOGY,
-    key::SERVER_ENABLE_MONITORING,
-    key::SERVER_REMOTE_CONNECTIONS,
-    key::IOF_LOCAL_OUTPUT,
-    key::SINGLETON,
-    key::USERID,
-    key::GRPID,
-];
 
 fn identity(info: &[Info], hostname: &Text, pid: u32) -> Result<Proc> {
     let nspace = info.text(key::SERVER_NSPACE)?.cloned().or_else(|| variable("PMIX_SERVER_NSPACE"));
@@ -85,7 +66,7 @@ pub unsafe extern "C" fn PMIx_server_init_sized(
 ) -> pmix_status_t {
     guard(|| {
         let info: Vec<Info> = unsafe { read_all(info, ninfo) }?;
-        info.refuse_unhandled(&[DIRECTIVES, &COMMON_DIRECTIVES].concat())?;
+        info.refuse_unhandled(&[support::SERVER_INIT, support::ANY_INIT].concat())?;
         let mut life = progress::life()?;
         let library = match life.join() {
             Some(library) if library.is_server() => return Ok(()),

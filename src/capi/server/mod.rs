@@ -3,6 +3,7 @@
 mod fork;
 mod init;
 mod maps;
+mod query;
 mod register;
 mod setup;
 mod topology;

@@ -65,6 +65,19 @@ impl Engine {
         });
     }
 
+    /// Takes in another job's description, if the server has it at hand.
+    pub(in crate::engine) fn fetch_job(
+        &mut self,
+        nspace: Text,
+        then: impl FnOnce(&mut Self) + Send + 'static,
+    ) {
+        let info = vec![Info::new(key::IMMEDIATE, true)];
+        self.request(Request::Get { target: Proc::wildcard(nspace), info, key: None }, |engine, outcome| {
+            _ = outcome.and_then(|answer| engine.absorb_get_reply(answer));
+            then(engine);
+        });
+    }
+
     fn fetch(&mut self, wanted: Wanted, done: Done<Value>) {
         let Wanted { target, key, scope, mut info } = wanted;
         if key.as_deref().is_some_and(is_reserved) && info.find(key::IMMEDIATE).is_none() && !scope.refresh {

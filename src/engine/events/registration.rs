@@ -106,23 +106,7 @@ pub fn affected(event: &Event) -> impl Iterator<Item = &Proc> {
 impl Options {
     fn new(info: &[Info]) -> Result<Self> {
         use key::*;
-        info.refuse_unhandled(&[
-            EVENT_HDLR_NAME,
-            EVENT_HDLR_FIRST,
-            EVENT_HDLR_LAST,
-            EVENT_HDLR_FIRST_IN_CATEGORY,
-            EVENT_HDLR_LAST_IN_CATEGORY,
-            EVENT_HDLR_PREPEND,
-            EVENT_HDLR_APPEND,
-            EVENT_HDLR_BEFORE,
-            EVENT_HDLR_AFTER,
-            EVENT_CUSTOM_RANGE,
-            RANGE,
-            EVENT_RETURN_OBJECT,
-            EVENT_ONESHOT,
-            EVENT_AFFECTED_PROC,
-            EVENT_AFFECTED_PROCS,
-        ])?;
+        info.refuse_unhandled(crate::types::support::EVENT_HANDLER)?;
         let affected = [info.procs(EVENT_AFFECTED_PROC)?, info.procs(EVENT_AFFECTED_PROCS)?];
         let range = info.integer(RANGE)?.unwrap_or(PMIX_RANGE_UNDEF);
         let custom_range = info.procs(EVENT_CUSTOM_RANGE)?.map(<[Proc]>::to_vec);

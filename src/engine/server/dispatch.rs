@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::collective::Kind;
+use crate::engine::query::Resolve;
 use crate::engine::{Body, Engine, LinkId, SharedBody, Then, Upcall};
 use crate::types::{Info, Proc, Result, Status, key, limits};
 use crate::wire::{Answer, Format, Frame, Header, Reader, ReplyForm, Request, Version, tag};
@@ -127,6 +128,11 @@ impl Engine {
             Request::Distances { topology, cpuset, info } => {
                 self.serve_distances(call, &topology, &cpuset, &info)
             }
+            Request::Query { queries } => self.serve_query(call, queries),
+            Request::ResolvePeers { node, nspace } => {
+                self.serve_resolve(call, Resolve::Peers { node, nspace })
+            }
+            Request::ResolveNodes { nspace } => self.serve_resolve(call, Resolve::Nodes { nspace }),
             Request::Refresh { target } => self.serve_refresh(call, target),
             request => self.relay(call, request),
         }

@@ -73,7 +73,7 @@ impl Engine {
     }
 
     /// The host is told the caller's verified ids, and never any that the caller states.
-    pub(super) fn ask_host(
+    pub(in crate::engine) fn ask_host(
         &mut self,
         caller: &super::Caller,
         mut request: Request,

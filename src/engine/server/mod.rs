@@ -11,6 +11,7 @@ mod fence;
 mod get;
 mod host;
 mod job_reply;
+mod query;
 mod registry;
 mod setup;
 

@@ -1,0 +1,212 @@
+//! The directives that each function understands. A call refuses any other that is marked required,
+//! and `PMIX_QUERY_ATTRIBUTE_SUPPORT` reports the same lists.
+
+use super::key::*;
+
+pub type Keys = &'static [&'static [u8]];
+
+/// For the init of every role.
+pub const ANY_INIT: Keys = &[EXTERNAL_PROGRESS, HOSTNAME, HOSTNAME_KEEP_FQDN, NODEID, TIMEOUT, TOPOLOGY2];
+/// With these, a library in the process says what it is.
+pub const MODEL: Keys = &[
+    PROGRAMMING_MODEL,
+    MODEL_LIBRARY_NAME,
+    MODEL_LIBRARY_VERSION,
+    THREADING_MODEL,
+    MODEL_NUM_THREADS,
+    MODEL_NUM_CPUS,
+    MODEL_CPU_TYPE,
+    MODEL_AFFINITY_POLICY,
+];
+pub const SERVER_INIT: Keys = &[
+    SERVER_NSPACE,
+    SERVER_RANK,
+    SERVER_TMPDIR,
+    SYSTEM_TMPDIR,
+    SERVER_TOOL_SUPPORT,
+    SERVER_SYSTEM_SUPPORT,
+    SERVER_SESSION_SUPPORT,
+    SERVER_GATEWAY,
+    SERVER_SCHEDULER,
+    SERVER_SHARE_TOPOLOGY,
+    SERVER_ENABLE_MONITORING,
+    SERVER_REMOTE_CONNECTIONS,
+    IOF_LOCAL_OUTPUT,
+    SINGLETON,
+    USERID,
+    GRPID,
+];
+pub const FINALIZE: Keys = &[EMBED_BARRIER, TIMEOUT];
+pub const FENCE: Keys = &[COLLECT_DATA, COLLECT_GENERATED_JOB_INFO, TIMEOUT];
+pub const GET: Keys = &[
+    OPTIONAL,
+    IMMEDIATE,
+    GET_REFRESH_CACHE,
+    GET_STATIC_VALUES,
+    GET_POINTER_VALUES,
+    DATA_SCOPE,
+    TIMEOUT,
+    WAIT,
+    SESSION_INFO,
+    JOB_INFO,
+    APP_INFO,
+    NODE_INFO,
+    HOSTNAME,
+    NODEID,
+    APPNUM,
+    SESSION_ID,
+];
+pub const QUERY: Keys = &[
+    QUERY_REFRESH_CACHE,
+    QUERY_RESULTS,
+    QUERY_SUPPORTED_QUALIFIERS,
+    TIMEOUT,
+    PROCID,
+    NSPACE,
+    RANK,
+    SESSION_INFO,
+    JOB_INFO,
+    APP_INFO,
+    NODE_INFO,
+    HOSTNAME,
+    NODEID,
+    APPNUM,
+];
+/// The qualifiers of `PMIX_QUERY_ATTRIBUTE_SUPPORT`.
+pub const LEVELS: Keys = &[
+    CLIENT_ATTRIBUTES,
+    SERVER_ATTRIBUTES,
+    HOST_ATTRIBUTES,
+    TOOL_ATTRIBUTES,
+    CLIENT_FUNCTIONS,
+    SERVER_FUNCTIONS,
+    HOST_FUNCTIONS,
+    TOOL_FUNCTIONS,
+];
+pub const EVENT_HANDLER: Keys = &[
+    EVENT_HDLR_NAME,
+    EVENT_HDLR_FIRST,
+    EVENT_HDLR_LAST,
+    EVENT_HDLR_FIRST_IN_CATEGORY,
+    EVENT_HDLR_LAST_IN_CATEGORY,
+    EVENT_HDLR_PREPEND,
+    EVENT_HDLR_APPEND,
+    EVENT_HDLR_BEFORE,
+    EVENT_HDLR_AFTER,
+    EVENT_CUSTOM_RANGE,
+    RANGE,
+    EVENT_RETURN_OBJECT,
+    EVENT_ONESHOT,
+    EVENT_AFFECTED_PROC,
+    EVENT_AFFECTED_PROCS,
+];
+pub const DISTANCES: Keys = &[DEVICE_TYPE, DEVICE_ID, DEVICE_DISTANCES, TIMEOUT];
+const NOTIFY: Keys =
+    &[EVENT_NON_DEFAULT, EVENT_CUSTOM_RANGE, EVENT_DO_NOT_CACHE, EVENT_AFFECTED_PROC, EVENT_AFFECTED_PROCS];
+const CLEANUP: Keys = &[
+    REGISTER_CLEANUP,
+    REGISTER_CLEANUP_DIR,
+    CLEANUP_RECURSIVE,
+    CLEANUP_EMPTY,
+    CLEANUP_IGNORE,
+    CLEANUP_LEAVE_TOPDIR,
+];
+/// What gives a job's description its structure. Any other key is stored as it is.
+const DESCRIPTION: Keys = &[
+    REGISTER_NODATA,
+    NODE_MAP,
+    PROC_MAP,
+    NODE_MAP_RAW,
+    PROC_MAP_RAW,
+    SESSION_INFO_ARRAY,
+    JOB_INFO_ARRAY,
+    APP_INFO_ARRAY,
+    NODE_INFO_ARRAY,
+    PROC_INFO_ARRAY,
+];
+/// For a call that passes its other directives on to the host.
+const RELAYED: Keys = &[TIMEOUT];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Client,
+    Server,
+    Tool,
+}
+
+pub struct Function {
+    /// Less the `PMIx_`. A final `*` stands for both the blocking form and `_nb`.
+    name: &'static str,
+    /// `None` if any role may call it.
+    pub role: Option<Role>,
+    /// The members of the host's module that it leads to.
+    pub upcalls: &'static [&'static str],
+    lists: &'static [Keys],
+}
+
+impl Function {
+    pub fn names(&self) -> impl Iterator<Item = String> + use<> {
+        let stem = self.name.trim_end_matches('*');
+        let suffixes = if stem == self.name { &[""][..] } else { &["", "_nb"] };
+        suffixes.iter().map(move |suffix| format!("PMIx_{stem}{suffix}"))
+    }
+
+    pub fn attributes(&self) -> impl Iterator<Item = &'static [u8]> + use<> {
+        self.lists.iter().copied().flatten().copied()
+    }
+}
+
+const fn any(name: &'static str, upcalls: &'static [&'static str], lists: &'static [Keys]) -> Function {
+    Function { name, role: None, upcalls, lists }
+}
+
+const fn only(role: Role, name: &'static str, lists: &'static [Keys]) -> Function {
+    Function { name, role: Some(role), upcalls: &[], lists }
+}
+
+/// Every function but the data helpers.
+pub static FUNCTIONS: &[Function] = &[
+    only(Role::Client, "Init", &[ANY_INIT, MODEL]),
+    only(Role::Client, "Finalize", &[FINALIZE]),
+    any("Initialized", &[], &[]),
+    any("Get_version", &[], &[]),
+    any("Progress", &[], &[]),
+    any("Progress_thread_stop", &[], &[&[PROGRESS_THREAD_NAME]]),
+    any("Abort", &["abort"], &[]),
+    any("Put", &[], &[]),
+    any("Store_internal", &[], &[]),
+    any("Commit", &[], &[]),
+    any("Fence*", &["fence_nb"], &[FENCE]),
+    any("Get*", &["direct_modex"], &[GET]),
+    any("Publish*", &["publish"], &[RELAYED]),
+    any("Lookup*", &["lookup"], &[RELAYED]),
+    any("Unpublish*", &["unpublish"], &[RELAYED]),
+    any("Spawn*", &["spawn"], &[RELAYED]),
+    any("Connect*", &["connect"], &[RELAYED]),
+    any("Disconnect*", &["disconnect"], &[RELAYED]),
+    any("Resolve_peers", &[], &[]),
+    any("Resolve_nodes", &[], &[]),
+    any("Query_info*", &["query"], &[QUERY, LEVELS]),
+    any("Allocation_request*", &["allocate"], &[RELAYED]),
+    any("Resource_block*", &["resource_block"], &[RELAYED]),
+    any("Session_control", &["session_control"], &[RELAYED]),
+    any("Job_control*", &["job_control"], &[RELAYED, CLEANUP]),
+    any("Register_event_handler", &["register_events"], &[EVENT_HANDLER]),
+    any("Deregister_event_handler", &["deregister_events"], &[]),
+    any("Notify_event", &["notify_event"], &[NOTIFY]),
+    any("Compute_distances*", &[], &[DISTANCES]),
+    only(Role::Server, "server_init", &[ANY_INIT, SERVER_INIT]),
+    only(Role::Server, "server_finalize", &[]),
+    only(Role::Server, "server_register_nspace", &[DESCRIPTION]),
+    only(Role::Server, "server_deregister_nspace", &[]),
+    only(Role::Server, "server_register_client", &[]),
+    only(Role::Server, "server_deregister_client", &[]),
+    only(Role::Server, "server_register_resources", &[&[NODE_INFO_ARRAY]]),
+    only(Role::Server, "server_deregister_resources", &[&[NODE_INFO_ARRAY]]),
+    only(Role::Server, "server_setup_fork", &[]),
+    only(Role::Server, "server_dmodex_request", &[]),
+    only(Role::Server, "server_collect_job_info", &[]),
+    only(Role::Server, "Register_attributes", &[]),
+    only(Role::Server, "generate_regex", &[]),
+    only(Role::Server, "generate_ppn", &[]),
+];
