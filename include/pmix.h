@@ -67,6 +67,30 @@ pmix_status_t PMIx_Resource_block_nb(pmix_resource_block_directive_t directive,
                                      pmix_op_cbfunc_t cbfunc,
                                      void *cbdata);
 
+// Obtains a credential from the host, or else the library's own. `PMIX_CRED_TYPE` chooses between
+// `native` and `munge`. The caller frees its bytes.
+pmix_status_t PMIx_Get_credential(const pmix_info_t *info, size_t ninfo, pmix_byte_object_t *credential);
+
+// The callback form of `PMIx_Get_credential`. What the callback is given lasts until it returns.
+pmix_status_t PMIx_Get_credential_nb(const pmix_info_t *info,
+                                     size_t ninfo,
+                                     pmix_credential_cbfunc_t cbfunc,
+                                     void *cbdata);
+
+// Checks a credential. The results name its type, user and group.
+pmix_status_t PMIx_Validate_credential(const pmix_byte_object_t *cred,
+                                       const pmix_info_t *info,
+                                       size_t ninfo,
+                                       pmix_info_t **results,
+                                       size_t *nresults);
+
+// The callback form of `PMIx_Validate_credential`. What the callback is given lasts until it returns.
+pmix_status_t PMIx_Validate_credential_nb(const pmix_byte_object_t *cred,
+                                          const pmix_info_t *info,
+                                          size_t ninfo,
+                                          pmix_validation_cbfunc_t cbfunc,
+                                          void *cbdata);
+
 // Counts the strings. NULL has none.
 int PMIx_Argv_count(char **a);
 
@@ -779,6 +803,78 @@ void PMIx_Progress(void);
 // Serves what has been submitted, and stops the progress thread. Until finalize, calls that need it
 // return `PMIX_ERR_NOT_AVAILABLE`.
 void PMIx_Progress_thread_stop(const pmix_info_t *info, size_t ninfo);
+
+// Gives the library a process's output, to print and to pass to those who have asked for it. No bytes,
+// or `PMIX_IOF_COMPLETE`, ends the stream.
+//
+// The callback waits while a reader is behind. Without one, the call blocks.
+pmix_status_t PMIx_server_IOF_deliver(const pmix_proc_t *source,
+                                      pmix_iof_channel_t channel,
+                                      const pmix_byte_object_t *bo,
+                                      const pmix_info_t *info,
+                                      size_t ninfo,
+                                      pmix_op_cbfunc_t cbfunc,
+                                      void *cbdata);
+
+// Asks for the output of `procs`. It goes to `cbfunc`, or without one to this process's own streams.
+//
+// Without `regcbfunc` the call blocks, and returns the registration's number, which is positive.
+pmix_status_t PMIx_IOF_pull(const pmix_proc_t *procs,
+                            size_t nprocs,
+                            const pmix_info_t *directives,
+                            size_t ndirs,
+                            pmix_iof_channel_t channel,
+                            pmix_iof_cbfunc_t cbfunc,
+                            pmix_hdlr_reg_cbfunc_t regcbfunc,
+                            void *regcbdata);
+
+// Ends a registration of `PMIx_IOF_pull`, after delivering what it has buffered. Without `cbfunc`, it blocks.
+pmix_status_t PMIx_IOF_deregister(size_t iofhdlr,
+                                  const pmix_info_t *directives,
+                                  size_t ndirs,
+                                  pmix_op_cbfunc_t cbfunc,
+                                  void *cbdata);
+
+// Sends `bo` to the stdin of `targets`; no bytes closes it. Without `bo`, `PMIX_IOF_PUSH_STDIN` starts
+// sending this process's own stdin, and `PMIX_IOF_COMPLETE` stops that. Without `cbfunc`, it blocks.
+pmix_status_t PMIx_IOF_push(const pmix_proc_t *targets,
+                            size_t ntargets,
+                            pmix_byte_object_t *bo,
+                            const pmix_info_t *directives,
+                            size_t ndirs,
+                            pmix_op_cbfunc_t cbfunc,
+                            void *cbdata);
+
+// Writes each entry of `data` to the channel that its key names: stdout, stderr, syslog or one of the host's.
+pmix_status_t PMIx_Log(const pmix_info_t *data, size_t ndata, const pmix_info_t *directives, size_t ndirs);
+
+// The callback form of `PMIx_Log`.
+pmix_status_t PMIx_Log_nb(const pmix_info_t *data,
+                          size_t ndata,
+                          const pmix_info_t *directives,
+                          size_t ndirs,
+                          pmix_op_cbfunc_t cbfunc,
+                          void *cbdata);
+
+// Starts or cancels a monitor. The server watches heartbeats and files, and raises the event `error`
+// when they stop. Any other monitor is the host's.
+pmix_status_t PMIx_Process_monitor(const pmix_info_t *monitor,
+                                   pmix_status_t error,
+                                   const pmix_info_t *directives,
+                                   size_t ndirs,
+                                   pmix_info_t **results,
+                                   size_t *nresults);
+
+// The callback form of `PMIx_Process_monitor`.
+pmix_status_t PMIx_Process_monitor_nb(const pmix_info_t *monitor,
+                                      pmix_status_t error,
+                                      const pmix_info_t *directives,
+                                      size_t ndirs,
+                                      pmix_info_cbfunc_t cbfunc,
+                                      void *cbdata);
+
+// Tells the server's heartbeat monitors that this process is alive.
+void PMIx_Heartbeat(void);
 
 // The library's name and version, as static text.
 const char *PMIx_Get_version(void);

@@ -9,12 +9,16 @@
 mod boundary;
 mod call;
 mod control;
+mod credential;
 mod data;
 mod events;
 mod exchange;
 mod fabric;
 mod get;
 mod init;
+mod iof;
+mod log;
+mod monitor;
 mod names;
 mod process;
 mod provider;

@@ -8,8 +8,9 @@ use std::ptr::null_mut;
 
 use super::{CArray, Mirror};
 use crate::abi::*;
+use crate::engine::output::Handler;
 use crate::types::{Info, Result, Status};
-use crate::wire::Answer;
+use crate::wire::{Answer, Chunk};
 
 /// A pointer that the library only hands back.
 #[derive(Clone, Copy)]
@@ -104,6 +105,45 @@ fn lend_infos(result: &Result<Answer>) -> (pmix_status_t, *mut pmix_info_t, usiz
     let (first, count) = (infos.as_ptr(), infos.len());
     // With nothing to release, a callback that never releases leaks nothing.
     (status.0, first, count, if count == 0 { null_mut() } else { Box::into_raw(Box::new(infos)).cast() })
+}
+
+/// # Safety
+/// See the module.
+pub unsafe fn credential(function: pmix_credential_cbfunc_t, data: *mut c_void) -> impl Callback<Answer> {
+    let data = Opaque(data);
+    move |result| {
+        let Some(function) = function else { return };
+        let (status, credential) = unpacked(&result, |answer| std::slice::from_ref(&answer.data));
+        let (_, infos) = unpacked(&result, |answer| &answer.infos);
+        unsafe { function(status.0, credential.as_ptr(), infos.as_ptr(), infos.len(), data.get()) };
+    }
+}
+
+/// # Safety
+/// See the module.
+pub unsafe fn validation(function: pmix_validation_cbfunc_t, data: *mut c_void) -> impl Callback<Answer> {
+    let data = Opaque(data);
+    move |result| {
+        let Some(function) = function else { return };
+        let (status, infos) = unpacked(&result, |answer| &answer.infos);
+        unsafe { function(status.0, infos.as_ptr(), infos.len(), data.get()) };
+    }
+}
+
+/// # Safety
+/// The function, unless NULL, is safe to call any number of times, on any thread.
+pub unsafe fn output(function: pmix_iof_cbfunc_t) -> Option<Handler> {
+    let function = function?;
+    let call = move |id, chunk: &Chunk| -> Result<()> {
+        let (mut source, info) = (chunk.source.to_c()?, CArray::new(&chunk.info)?);
+        let payload = CArray::new(std::slice::from_ref(&chunk.data))?;
+        unsafe { function(id, chunk.channel, &raw mut source, payload.as_ptr(), info.as_ptr(), info.len()) };
+        Ok(())
+    };
+    Some(std::sync::Arc::new(move |id, chunk| {
+        _ = call(id, chunk)
+            .inspect_err(|status| log::error!("output of {} was lost ({status})", chunk.source));
+    }))
 }
 
 /// # Safety

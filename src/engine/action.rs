@@ -64,6 +64,8 @@ pub enum Io {
     Send(LinkId, Option<Header>, Body),
     /// Closes after one more attempt to send what is queued.
     Close(LinkId),
+    /// Stops reading from a connection, or goes on again.
+    Hold(LinkId, bool),
 }
 
 /// Work that may run C code, which may call back into the library.

@@ -4,10 +4,13 @@
 //! the host or a timer leaves a continuation, a [`Then`], which gets the engine back with the result.
 
 mod action;
+mod background;
 pub mod client;
+mod credentials;
 mod done;
 pub mod events;
 mod links;
+pub mod output;
 pub mod query;
 pub mod server;
 mod timers;
@@ -51,6 +54,9 @@ pub struct Engine {
     actions: VecDeque<Action>,
     timers: timers::Timers,
     links: links::Links,
+    background: background::Background,
+    output: output::Output,
+    issued: credentials::Issued,
     events: events::Events,
     client: client::Client,
     server: server::Server,
@@ -76,6 +82,9 @@ impl Engine {
             actions: VecDeque::new(),
             timers: timers::Timers::default(),
             links: links::Links::default(),
+            background: background::Background::default(),
+            output: output::Output::default(),
+            issued: credentials::Issued::default(),
             client: client::Client::default(),
             server: server::Server::default(),
             host_attributes: query::HostAttributes::default(),
@@ -132,9 +141,11 @@ impl Engine {
     /// Winds the process's roles down, and then answers `done`.
     pub fn finalize(&mut self, done: Done<()>) {
         self.leave_servers(|engine| {
-            engine.stop_serving();
-            engine.finalized = true;
-            engine.complete(done, Ok(()));
+            engine.finish_output(|engine| {
+                engine.stop_serving();
+                engine.finalized = true;
+                engine.complete(done, Ok(()));
+            })
         });
     }
 

@@ -86,6 +86,7 @@ impl Life {
             Status::OUT_OF_RESOURCE
         };
         let mut engine = Engine::new(identity, Arc::new(settings), Instant::now());
+        engine.set_mailbox(post);
         engine.store_mut().hardware.given = topology;
         let runtime = RUNTIME.get_or_init(|| Runtime::new(engine.store().clone()));
         runtime.assemble(engine, external_progress, foreign).map_err(out_of_resources)?;

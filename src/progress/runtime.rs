@@ -154,6 +154,11 @@ impl Runtime {
         self.snapshot.load()
     }
 
+    /// Whether work goes on while this thread sleeps.
+    pub fn can_be_waited_for(&self) -> bool {
+        !IN_TURN.get() && !self.external.load(Ordering::Relaxed)
+    }
+
     pub fn is_server(&self) -> bool {
         self.is_server.load(Ordering::Relaxed)
     }

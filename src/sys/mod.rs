@@ -1,7 +1,11 @@
 //! System calls and libraries that are loaded at run time.
 
+pub mod console;
 pub mod hwloc;
+pub mod munge;
+pub mod output_files;
 pub mod process;
 pub mod remove;
 pub mod sealed;
 pub mod socket;
+pub mod user;

@@ -37,12 +37,13 @@ struct Link {
     readable: bool,
     hung_up: bool,
     awaits_room: bool,
+    held: bool,
 }
 
 impl Link {
     /// A client that does not read its replies is not read from either.
     fn is_paused(&self) -> bool {
-        self.accepted && !self.hung_up && self.outbox.backlog() > limits::BACKLOG_PAUSE_BYTES
+        !self.hung_up && (self.held || self.accepted && self.outbox.backlog() > limits::BACKLOG_PAUSE_BYTES)
     }
 }
 
@@ -152,7 +153,16 @@ impl Transport {
         let outbox = outbox::Outbox::default();
         self.links.insert(
             id,
-            Link { socket, channel, accepted, outbox, readable: false, hung_up: false, awaits_room: false },
+            Link {
+                socket,
+                channel,
+                accepted,
+                outbox,
+                readable: false,
+                hung_up: false,
+                awaits_room: false,
+                held: false,
+            },
         );
     }
 
@@ -212,6 +222,10 @@ impl Transport {
                 if was_idle || link.outbox.backlog() > limits::BACKLOG_BYTES {
                     self.to_flush.push(id);
                 }
+            }
+            Io::Hold(id, held) => {
+                self.links.entry(id).and_modify(|link| link.held = held);
+                self.to_flush.push(id);
             }
             Io::Close(id) => {
                 _ = self.flush(id);

@@ -48,3 +48,23 @@ pub const CODES_PER_PEER: usize = 1 << 20;
 pub const CLEANUP_PATHS: usize = 1 << 16;
 /// The different sets of directives with which fabrics have been registered.
 pub const FABRIC_SELECTIONS: usize = 1024;
+/// How far a reader of output may be behind before `PMIx_server_IOF_deliver`'s callback waits for it.
+pub const OUTPUT_WINDOW_BYTES: usize = MIB / 2;
+/// How long that callback, and finalize, wait for a tool that reads nothing.
+pub const OUTPUT_PATIENCE: Duration = Duration::from_secs(3);
+/// Delivered output whose callbacks have yet to run. From a quarter of it on, the host is slowed down.
+pub const OUTPUT_QUEUED_BYTES: usize = 256 * MIB;
+/// One line of output. A longer one is written in parts.
+pub const OUTPUT_LINE_BYTES: usize = MIB;
+/// The unfinished lines of one job, one log message, and what a tool buffers or has yet to print.
+pub const OUTPUT_HELD_BYTES: usize = 16 * MIB;
+/// One job's output on one channel that is kept for later readers, unless `PMIX_IOF_CACHE_SIZE` is given.
+pub const OUTPUT_CACHE_DEFAULT_BYTES: usize = MIB;
+/// The output of all jobs that is kept for later readers.
+pub const OUTPUT_CACHE_BYTES: usize = 64 * MIB;
+/// The processes that one peer's pulls name. Each pull counts as at least a 1024th of this.
+pub const PULLED_PROCS: usize = 1 << 20;
+/// The monitors of one peer, and the files of one monitor.
+pub const MONITORS_PER_PEER: usize = 64;
+/// File checks and calls to munge that are under way.
+pub const BACKGROUND_THREADS: usize = 1024;

@@ -24,6 +24,8 @@ pub struct Contact {
     pub unix: Option<Text>,
     pub version: Version,
     pub format: Format,
+    /// The security modes that the server offers, if they are known.
+    pub security: Option<Text>,
 }
 
 impl Contact {
@@ -52,7 +54,7 @@ impl Contact {
         let described = variable("PMIX_BFROP_BUFFER_TYPE").is_some_and(|kind| kind.ends_with(b"FULLY_DESC"));
         let format = if described { Format::Described } else { Format::Plain };
         let version = variable("PMIX_VERSION").map_or(Version::OURS, |text| Version::parse(&text));
-        Ok(Some(Self { uri, unix, version, format }))
+        Ok(Some(Self { uri, unix, version, format, security: variable("PMIX_SECURITY_MODE") }))
     }
 }
 
@@ -72,13 +74,14 @@ impl Engine {
         limit: Option<Duration>,
         then: Then<LinkId>,
     ) -> Option<LinkId> {
-        let greeting = match greeting.encode() {
-            Ok(greeting) => greeting,
-            Err(status) => {
-                then(self, Err(status));
-                return None;
-            }
-        };
+        let greeting =
+            match self.secured(greeting, contact.security.as_ref()).and_then(|greeting| greeting.encode()) {
+                Ok(greeting) => greeting,
+                Err(status) => {
+                    then(self, Err(status));
+                    return None;
+                }
+            };
         let link = self.new_link();
         let timer = self.after(limit.unwrap_or(WELCOME_TIME), move |engine| {
             engine.io.push(Io::Close(link));
@@ -157,7 +160,7 @@ impl Engine {
         if pipelined {
             match self.join(contact, &greeting, limit, Box::new(|_, _| {})) {
                 Some(link) => self.fetch_own_job(link, done),
-                None => self.complete(done, Err(Status::NOMEM)),
+                None => self.complete(done, Err(Status::UNREACH)),
             }
         } else {
             let then = |engine: &mut Self, link| match link {

@@ -102,6 +102,14 @@ impl Engine {
         Ok(tag)
     }
 
+    /// Says whether there is a server to send it to. It has no reply.
+    pub fn send_heartbeat(&mut self) -> bool {
+        let Some((link, upstream)) = self.client.primary.zip(self.upstream()) else { return false };
+        let header = Header { peer_index: upstream.peer_index, tag: tag::HEARTBEAT };
+        self.send(link, header, Body::Own(bytes::Bytes::new()));
+        true
+    }
+
     /// Ends a pending request. A tag that is not pending is a late or repeated reply.
     fn settle(&mut self, link: LinkId, tag: u32, outcome: impl FnOnce(ReplyForm, Format) -> Result<Answer>) {
         let Some(upstream) = self.client.servers.get_mut(&link) else { return };
@@ -122,6 +130,7 @@ impl Engine {
                     Ok(event) => self.distribute(Arc::new(event), true),
                     Err(status) => log::warn!("an event from the server could not be read ({status})"),
                 },
+                tag::OUTPUT => self.output_from_server(link, Reader::new(body, format)),
                 _ => self.settle(link, tag, |form, format| form.decode(body, format)),
             }
         }

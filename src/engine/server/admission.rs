@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Caller, Peer, Presence};
 use crate::engine::client::SOCKET_VARIABLE;
 use crate::engine::{Channel, Credentials, Engine, LinkId, Timer, Upcall};
-use crate::types::{Directives, Info, Proc, Result, Set, Status, Text, key, limits};
+use crate::types::{Directives, Info, Proc, Result, Set, Settings, Status, Text, key, limits};
 use crate::wire::{Format, Greeting, Role, Uri, Version};
 
 /// Where this server listens, and what its host asked for at init.
@@ -30,7 +30,7 @@ impl Engine {
     pub fn start_server(&mut self, listening: Listening) {
         let uri = listening.uri.to_text();
         let mut contact: Vec<(&str, Text)> = vec![
-            ("PMIX_SECURITY_MODE", "native".into()),
+            ("PMIX_SECURITY_MODE", self.security_offer()),
             ("PMIX_BFROP_BUFFER_TYPE", "PMIX_BFROP_BUFFER_NON_DESC".into()),
             ("PMIX_GDS_MODULE", "hash".into()),
             ("PMIX_VERSION", Version::OURS.to_string().into()),
@@ -56,6 +56,7 @@ impl Engine {
         if listening.directives.flag(key::SERVER_SHARE_TOPOLOGY) == Ok(true) {
             self.store_mut().hardware.share();
         }
+        self.set_output_defaults(&listening.directives);
         self.server.listening = Some(listening);
     }
 
@@ -81,7 +82,9 @@ impl Engine {
         let (deadline, channel, credentials) =
             (stranger.deadline.take(), stranger.channel, stranger.credentials);
         self.cancel(deadline);
-        match incompatibility(&greeting).map_or_else(|| self.identify(&greeting, channel, credentials), Err) {
+        match incompatibility(&greeting, &self.settings)
+            .map_or_else(|| self.identify(&greeting, channel, credentials), Err)
+        {
             Ok(caller) => {
                 self.ensure_set_up(&caller.proc.nspace.clone(), move |engine, result| match result {
                     Ok(()) => engine.announce(link, caller),
@@ -203,7 +206,7 @@ impl Engine {
         }
         let Some(peer) = self.server.peers.remove(&link) else { return };
         self.forget_upcall(peer.announcement);
-        self.drop_subscriptions(link);
+        self.stop_sending_to(link);
         self.drop_gets_from(link);
         let proc = &peer.caller.proc;
         let Some(member) = self.server.member_mut(proc).filter(|_| !peer.orphaned) else { return };
@@ -222,7 +225,7 @@ impl Engine {
 }
 
 /// Why the two libraries cannot talk, and what to change.
-fn incompatibility(greeting: &Greeting) -> Option<String> {
+fn incompatibility(greeting: &Greeting, settings: &Settings) -> Option<String> {
     let Greeting { security, encoding, store, format, .. } = greeting;
     if !matches!(&**encoding, b"v41" | b"v51" | b"v61") {
         Some(format!("it speaks the {encoding} encoding; link it with PMIx 4.1 or newer"))
@@ -230,7 +233,9 @@ fn incompatibility(greeting: &Greeting) -> Option<String> {
         Some(format!("it asks for the {store} store; unset PMIX_MCA_gds for it, or set it to hash"))
     } else if *format != Format::Plain {
         Some("it uses described buffers; set PMIX_BFROP_BUFFER_TYPE=PMIX_BFROP_BUFFER_NON_DESC for it".into())
-    } else if !matches!(&**security, b"native" | b"munge") {
+    } else if !(matches!(&**security, b"native" | b"munge")
+        || **security == *b"none" && settings.names("psec", "none"))
+    {
         Some(format!("it uses {security} security; unset PMIX_MCA_psec for it, or set it to native"))
     } else {
         None

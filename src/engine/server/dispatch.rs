@@ -55,6 +55,7 @@ impl Engine {
         while let Some(Frame { tag, body }) = self.next_frame(link)? {
             let peer = self.server.peers.get_mut(&link).ok_or(Status::LOST_CONNECTION)?;
             if tag == tag::HEARTBEAT {
+                self.heartbeat_received(link);
                 continue;
             }
             peer.open_requests += 1;
@@ -122,7 +123,7 @@ impl Engine {
                     info.push(Info::new(key::PARENT_ID, call.caller.proc.clone()));
                     info.push(Info::new(key::REQUESTOR_IS_CLIENT, true));
                 }
-                self.relay(call, Request::Spawn { info, apps });
+                self.relay_spawn(call, Request::Spawn { info, apps });
             }
             Request::FabricRegister { .. } | Request::FabricUpdate { .. } => self.serve_fabric(call, request),
             Request::Distances { topology, cpuset, info } => {
@@ -133,9 +134,26 @@ impl Engine {
                 self.serve_resolve(call, Resolve::Peers { node, nspace })
             }
             Request::ResolveNodes { nspace } => self.serve_resolve(call, Resolve::Nodes { nspace }),
+            Request::IofPull { procs, info, channels, id } => {
+                self.serve_pull(call, procs, info, channels, id)
+            }
+            Request::IofDeregister { info, id } => self.serve_stop_pulling(call, info, id),
+            Request::IofPush { .. } => self.serve_push(call, request),
+            Request::Log { time, data, info } => self.serve_log(call, time, data, info),
+            Request::Monitor { monitor, alert, info } => self.serve_monitor(call, monitor, alert, info),
+            Request::GetCredential { .. } | Request::ValidateCredential { .. } => {
+                self.serve_credential(call, request)
+            }
             Request::Refresh { target } => self.serve_refresh(call, target),
             request => self.relay(call, request),
         }
+    }
+
+    /// Ends what a peer has asked to be sent from time to time.
+    pub(super) fn stop_sending_to(&mut self, link: LinkId) {
+        self.drop_subscriptions(link);
+        self.drop_readers(link);
+        self.cancel_monitors(link, None);
     }
 
     fn serve_finalize(&mut self, call: Call) {
@@ -146,7 +164,7 @@ impl Engine {
             return self.respond(call, Ok(Answer::default()));
         }
         let upcall = Upcall::Finalized { proc: call.caller.proc.clone(), object: call.caller.object };
-        call.link().into_iter().for_each(|link| self.drop_subscriptions(link));
+        call.link().into_iter().for_each(|link| self.stop_sending_to(link));
         // Its files are gone by the time that the host hears of it, so a host can remove what is left.
         let orders = self.server.member_mut(&call.caller.proc).filter(|member| member.links.len() == 1);
         let orders = orders.map(|member| std::mem::take(&mut member.cleanup));

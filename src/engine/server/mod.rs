@@ -11,6 +11,9 @@ mod fence;
 mod get;
 mod host;
 mod job_reply;
+mod log;
+mod monitor;
+mod output;
 mod query;
 mod registry;
 mod setup;
@@ -38,6 +41,8 @@ pub(super) struct Server {
     upcalls: host::Upcalls,
     collectives: collective::Collectives,
     gets: get::Gets,
+    readers: output::Readers,
+    monitors: monitor::Monitors,
     subscribers: events::Subscribers,
 }
 

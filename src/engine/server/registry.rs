@@ -31,6 +31,7 @@ impl Engine {
         namespace.replies.clear();
         self.store_mut().job_mut(nspace).image = image;
         self.setup_registered(nspace);
+        self.restyle_job(nspace);
         self.recount_collectives(nspace);
         self.retry_gets(&Proc::wildcard(nspace.clone()));
         Ok(())
@@ -65,6 +66,7 @@ impl Engine {
 
     /// Undoes what the namespace set up outside the library.
     pub(super) fn retire_namespace(&mut self, nspace: &Text) {
+        self.retire_output(nspace);
         self.setup_deregistered(nspace);
         let Some(namespace) = self.server.namespaces.remove(nspace) else { return };
         for other in &namespace.connected {

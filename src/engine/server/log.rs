@@ -1,0 +1,70 @@
+//! Which of a log request's entries this server writes, and which its host does.
+
+use super::Call;
+use crate::abi::PMIX_TIME;
+use crate::engine::Engine;
+use crate::engine::output::{Entry, Message};
+use crate::types::{Directives, Info, Status, Value, key};
+use crate::wire::{Answer, Request};
+
+impl Engine {
+    /// Whether the host has set this flag, or else cleared it, at init.
+    pub(super) fn init_flag(&self, key: &[u8]) -> Option<bool> {
+        self.server.listening.as_ref()?.directives.find(key)?.as_flag()
+    }
+
+    /// Whether the user is at this server's end. The console of any other may well be `/dev/null`.
+    pub(in crate::engine) fn prints_logs(&self) -> bool {
+        [key::SERVER_GATEWAY, key::IOF_LOCAL_OUTPUT].iter().any(|key| self.init_flag(key) == Some(true))
+    }
+
+    /// Each entry is written once, here or by the host.
+    pub(super) fn serve_log(&mut self, call: Call, time: i64, data: Vec<Info>, mut info: Vec<Info>) {
+        // Only a host may log in another's name.
+        info.retain(|info| call.link().is_none() || !info.is(key::LOG_SOURCE));
+        if info.find(key::LOG_SOURCE).is_none() {
+            info.push(Info::new(key::LOG_SOURCE, call.caller.proc.clone()));
+        }
+        if time > 0 && info.find(key::LOG_TIMESTAMP).is_none() {
+            info.push(Info::new(key::LOG_TIMESTAMP, Value::Scalar(PMIX_TIME, time.cast_unsigned())));
+        }
+        let message = match Message::new(call.caller.proc.clone(), call.caller.uid, &data, &info) {
+            Ok(message) => message,
+            Err(status) => return self.respond(call, Err(status)),
+        };
+        let (prints, is_gateway) = (self.prints_logs(), self.init_flag(key::SERVER_GATEWAY) == Some(true));
+        let is_ours = |data: &Info| match Entry::of(data) {
+            Entry::Console(_) => prints,
+            Entry::LocalSyslog => true,
+            Entry::GlobalSyslog => is_gateway,
+            Entry::Other => false,
+        };
+        let first_is_ours = is_ours(&data[0]);
+        let (mut ours, theirs): (Vec<_>, Vec<_>) = data.into_iter().partition(is_ours);
+        let printed = ours.iter().any(|data| matches!(Entry::of(data), Entry::Console(_)));
+        let (caller, once) = (call.caller.clone(), message.once);
+        let write_ours = move |engine: &mut Self, of_host: crate::types::Result<Answer>| {
+            let outcome = match of_host {
+                Err(_) if once && !ours.is_empty() => Ok(Answer::default()),
+                // PMIX_ERR_NOT_SUPPORTED would make the caller print it again.
+                Err(Status::NOT_SUPPORTED) if printed => Err(Status::PARTIAL_SUCCESS),
+                Ok(answer) if once && !first_is_ours => {
+                    ours.clear();
+                    Ok(answer)
+                }
+                outcome => outcome,
+            };
+            engine.write_log(
+                &message,
+                &ours,
+                true,
+                Box::new(|engine, written| engine.respond(call, written.and(outcome))),
+            );
+        };
+        if theirs.is_empty() || once && first_is_ours {
+            write_ours(self, Ok(Answer::default()));
+        } else {
+            self.ask_host(&caller, Request::Log { time, data: theirs, info }, write_ours);
+        }
+    }
+}
