@@ -681,6 +681,10 @@ attributes! {
     IOF_STOP = "pmix.iof.stop",
     NOTIFY_LAUNCH = "pmix.note.lnch",
     SESSION_PROVISION = "pmix.ssn.pvn",
+    // This library's own query keys, for diagnosis.
+    FERRO_QUERY_HANDLERS = "ferropmix.qry.handlers",
+    FERRO_QUERY_COLLECTIVES = "ferropmix.qry.collectives",
+    FERRO_QUERY_SETUP = "ferropmix.qry.setup",
     // Provisional in the Standard, and in no release of stock.
     LOG_BLOB = "pmix.log.blob",
     MONITOR_FILE_CHANGES = "pmix.monitor.fchg",

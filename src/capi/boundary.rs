@@ -11,8 +11,11 @@ pub fn guard_or<T>(fallback: T, body: impl FnOnce() -> T) -> T {
 }
 
 /// Runs the body of an export that chooses its own code for success.
-pub fn guard_code(body: impl FnOnce() -> Result<pmix_status_t>) -> pmix_status_t {
-    guard_or(Err(Status::ERROR), body).unwrap_or_else(|status| status.0)
+pub fn guard_code<Body: FnOnce() -> Result<pmix_status_t>>(body: Body) -> pmix_status_t {
+    let span = crate::cmem::trace::enter::<Body>();
+    let code = guard_or(Err(Status::ERROR), body).unwrap_or_else(|status| status.0);
+    span.into_iter().for_each(|span| span.leave(Status(code)));
+    code
 }
 
 /// Runs the body of an export that returns `PMIX_SUCCESS` or an error.

@@ -8,7 +8,7 @@ use std::ffi::{c_char, c_void};
 use super::boundary::{guard, guard_code};
 use crate::abi::*;
 use crate::cmem::callback::{self, Callback};
-use crate::cmem::{CArray, bounded_bytes};
+use crate::cmem::{CArray, bounded_bytes, trace};
 use crate::engine::{Done, Engine};
 use crate::progress::{self, Library, Reach, Work};
 use crate::types::{Result, Status, Text};
@@ -43,7 +43,11 @@ impl Needs {
         prepare: impl FnOnce(&Library) -> Result<W>,
     ) -> Result<T> {
         let library = self.library()?;
-        library.wait(self.reach, prepare(&library)?)
+        let work = prepare(&library)?;
+        if self.reach == Reach::Peer {
+            trace::waiting();
+        }
+        library.wait(self.reach, work)
     }
 
     /// The callback form. After an error the callback does not run; otherwise it runs exactly once.
@@ -128,12 +132,12 @@ pub unsafe fn name<'a>(text: *const c_char, limit: usize) -> Result<&'a [u8]> {
 
 #[inline]
 pub unsafe fn nspace(text: *const c_char) -> Result<Text> {
-    Text::try_new(unsafe { name(text, PMIX_MAX_NSLEN) }?)
+    Text::try_new(unsafe { name(text, PMIX_MAX_NSLEN) }?).inspect(trace::argument)
 }
 
 #[inline]
 pub unsafe fn key(text: *const c_char) -> Result<Text> {
-    Text::try_new(unsafe { name(text, PMIX_MAX_KEYLEN) }?)
+    Text::try_new(unsafe { name(text, PMIX_MAX_KEYLEN) }?).inspect(trace::argument)
 }
 
 /// An argument that must not be NULL.

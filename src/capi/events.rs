@@ -31,6 +31,7 @@ pub unsafe extern "C" fn PMIx_Register_event_handler(
         evhdlr.ok_or(Status::BAD_PARAM)?;
         let registration =
             unsafe { Registration::new(slice(codes, ncodes)?, &read_all::<Info>(info, ninfo)?, evhdlr) }?;
+        crate::cmem::trace::arguments(&registration.codes);
         Ok(move |engine: &mut Engine, done: Done<usize>| engine.register_handler(registration, done))
     };
     match cbfunc {
@@ -67,6 +68,7 @@ pub unsafe extern "C" fn PMIx_Notify_event(
         let source = unsafe { read_one(source) }?.unwrap_or_else(|| library.snapshot().me.clone());
         let event =
             Arc::new(Event { code: Status(status), source, range, info: unsafe { read_all(info, ninfo) }? });
+        crate::cmem::trace::argument(&event.code);
         check_event(&event)?;
         Ok(move |engine: &mut Engine, done: Done<()>| engine.notify(event, done))
     };

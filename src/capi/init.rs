@@ -25,6 +25,7 @@ pub(super) fn setup(info: &[Info], name: impl FnOnce(&Text, u32) -> Result<Proc>
         (nix::unistd::geteuid().as_raw(), nix::unistd::getegid().as_raw(), std::process::id());
     let identity = Identity { proc: name(&hostname, pid)?, hostname, uid, gid, pid };
     let topology = super::topology::given(info)?;
+    log::trace!("starting as {} with {}", identity.proc, cmem::trace::list(info));
     Ok(Setup {
         identity,
         settings,

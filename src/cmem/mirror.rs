@@ -18,7 +18,7 @@ use crate::types::datatype::{KEY_SIZE, NSPACE_SIZE};
 use crate::types::{App, Info, Proc, Published, Query, Record, Result, Status, Text, Value, try_copy};
 
 /// An owned type with a C counterpart.
-pub trait Mirror: Sized {
+pub trait Mirror: Sized + 'static {
     type C;
 
     /// Copies C's element.
@@ -43,7 +43,7 @@ pub trait Mirror: Sized {
 /// `c` is NULL or valid.
 #[inline]
 pub unsafe fn read_one<T: Mirror>(c: *const T::C) -> Result<Option<T>> {
-    unsafe { c.as_ref().map(|c| T::read(c)).transpose() }
+    unsafe { c.as_ref().map(|c| T::read(c).inspect(super::trace::argument)).transpose() }
 }
 
 /// Copies a C array.
@@ -52,7 +52,8 @@ pub unsafe fn read_one<T: Mirror>(c: *const T::C) -> Result<Option<T>> {
 /// `first` is NULL or points to `count` valid elements.
 #[inline]
 pub unsafe fn read_all<T: Mirror>(first: *const T::C, count: usize) -> Result<Vec<T>> {
-    unsafe { try_collect(slice(first, count)?.iter().map(|c| T::read(c))) }
+    let all = unsafe { try_collect(slice(first, count)?.iter().map(|c| T::read(c))) };
+    all.inspect(|all| super::trace::arguments(all))
 }
 
 impl Mirror for Value {

@@ -12,6 +12,7 @@ pub mod lent;
 pub mod lifecycle;
 mod mirror;
 mod read;
+pub mod trace;
 mod write;
 
 pub use block::*;
@@ -30,7 +31,10 @@ pub struct CCode;
 
 impl Foreign for CCode {
     fn upcall(&self, ticket: Ticket, upcall: Upcall) -> Status {
-        host::upcall(ticket, upcall)
+        let span = trace::upcall(ticket, &upcall);
+        let status = host::upcall(ticket, upcall);
+        span.into_iter().for_each(|span| span.upcall_returned(ticket, status));
+        status
     }
 
     fn deliver(&self, runtime: &Runtime, chain: Chain) {

@@ -32,7 +32,8 @@ impl Engine {
 
     /// When [`Self::set_time`] next has something to do.
     pub fn next_deadline(&self) -> Option<Instant> {
-        self.timers.pending.first_key_value().map(|(timer, _)| timer.0)
+        let timer = self.timers.pending.first_key_value().map(|(timer, _)| timer.0);
+        timer.into_iter().chain(self.stall_deadline()).min()
     }
 
     /// Tells the engine the time, and runs the timers that are due.
@@ -40,6 +41,9 @@ impl Engine {
         self.now = now;
         while let Some(due) = self.timers.pending.first_entry().filter(|first| first.key().0 <= now) {
             due.remove()(self);
+        }
+        if self.stall_deadline().is_some_and(|due| due <= now) {
+            self.report_stalls();
         }
     }
 }

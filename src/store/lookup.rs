@@ -8,8 +8,8 @@ use crate::types::{Directives, Info, Proc, Rank, Result, Status, Text, Value, ke
 #[derive(Clone, Debug, Default)]
 pub struct Scope {
     realm: Option<Realm>,
-    hostname: Option<Text>,
-    node_id: Option<u32>,
+    pub(super) hostname: Option<Text>,
+    pub(super) node_id: Option<u32>,
     app: Option<u32>,
     /// Do not ask the server.
     pub optional: bool,
@@ -55,6 +55,16 @@ impl Scope {
         }
     }
 
+    /// Whether the caller says that it asks about a node.
+    pub fn is_about_node(&self) -> bool {
+        self.realm.map_or(self.names_node(), |realm| realm == Realm::Node)
+    }
+
+    /// A rank's own key is not its node's, unless the caller says so.
+    pub(super) fn may_mean_node(&self, target: &Proc, key: &[u8]) -> bool {
+        self.is_about_node() || self.realm.is_none() && (!target.is_single() || super::is_reserved(key))
+    }
+
     fn names_node(&self) -> bool {
         self.hostname.is_some() || self.node_id.is_some()
     }
@@ -80,7 +90,8 @@ impl Store {
             Some(key) => self.in_job(job, target, key, scope),
             None => self.all_in_job(job, target, scope),
         });
-        held.or_else(|| self.about_library(target, key?, scope))
+        held.or_else(|| self.node_resource(target, key?, scope))
+            .or_else(|| self.about_library(target, key?, scope))
     }
 
     fn all_in_job(&self, job: &Job, target: &Proc, scope: &Scope) -> Option<Value> {
@@ -150,7 +161,8 @@ impl Store {
             key::NSPACE if ours || self.job(&target.nspace).is_some() => Some(target.nspace.clone().into()),
             _ if super::is_reserved(key) || !target.is_single() || ours && here => {
                 let known = ours || self.job(&target.nspace).is_some();
-                let registered = self.resources.iter().find(|info| known && info.is(key));
+                let elsewhere = scope.hostname.as_ref().is_some_and(|name| *name != self.hostname);
+                let registered = self.resources.iter().find(|info| known && !elsewhere && info.is(key));
                 let of_this_node = || (known && !scope.names_node()).then(|| self.topology_value(key))?;
                 registered.map(|info| info.value.clone()).or_else(of_this_node)
             }

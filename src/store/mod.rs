@@ -10,6 +10,7 @@ mod lookup;
 mod placement;
 mod posted;
 mod realm;
+mod resources;
 mod table;
 
 use std::hash::Hash;
@@ -23,6 +24,7 @@ pub use lookup::Scope;
 pub use placement::Placement;
 pub use posted::{Harvest, Row};
 pub use realm::{KEY_BLOB, Realm, is_reserved, is_secret};
+pub use resources::NODE_RESOURCES_KEY;
 
 use crate::types::{Info, Proc, Text};
 

@@ -24,6 +24,7 @@ fn answer(
     }
     _ = catch_unwind(AssertUnwindSafe(|| {
         let ticket = Ticket(ticket.addr());
+        crate::cmem::trace::answered(ticket, Status(status));
         let outcome =
             Answer::with_status(Status(status)).and_then(|mut answer| fill(&mut answer).map(|()| answer));
         // As with stock, the arguments last a moment longer than the host's call.

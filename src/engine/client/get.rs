@@ -2,8 +2,8 @@
 
 use crate::abi::PMIX_RANK_UNDEF;
 use crate::engine::{Done, Engine, Style};
-use crate::store::{IMAGE_KEY, Image, ImageBuilder, Row, Scope, is_reserved};
-use crate::types::{Directives, Info, Proc, Result, Status, Text, Value, key};
+use crate::store::{IMAGE_KEY, Image, ImageBuilder, NODE_RESOURCES_KEY, Row, Scope, is_reserved};
+use crate::types::{Array, Directives, Info, Proc, Result, Status, Text, Value, key};
 use crate::wire::{Answer, Reader, Request, compress};
 
 /// One `PMIx_Get`.
@@ -20,7 +20,9 @@ impl Engine {
         let described = self.store.job(&target.nspace).is_some_and(|job| !job.image.is_blank());
         let is_own = *target == *self.me();
         let can_ask = self.client.primary.is_some() && !scope.optional;
-        let can_differ = can_ask && !is_own && !(described && scope.is_descriptive());
+        // The host may register more about a node at any time.
+        let can_differ =
+            can_ask && (scope.is_about_node() || !is_own && !(described && scope.is_descriptive()));
         if !(scope.refresh && can_differ) {
             if let Some(value) = self.store.lookup(target, key.as_deref(), scope) {
                 return self.complete(done, Ok(value));
@@ -80,7 +82,8 @@ impl Engine {
 
     fn fetch(&mut self, wanted: Wanted, done: Done<Value>) {
         let Wanted { target, key, scope, mut info } = wanted;
-        if key.as_deref().is_some_and(is_reserved) && info.find(key::IMMEDIATE).is_none() && !scope.refresh {
+        let cannot_come = key.as_deref().is_some_and(is_reserved) && !scope.refresh || scope.is_descriptive();
+        if cannot_come && info.find(key::IMMEDIATE).is_none() {
             info.push(Info::new(key::IMMEDIATE, true));
         }
         self.request(
@@ -136,6 +139,9 @@ impl Engine {
                 ) => {
                     has_structure = true;
                     builder.add(&key, &value)?;
+                }
+                (NODE_RESOURCES_KEY, Value::Array(Array::Infos(arrays))) => {
+                    self.store_mut().resources = arrays.into()
                 }
                 (_, value) => singles.push((key, value)),
             }

@@ -2,6 +2,7 @@
 
 mod cache;
 mod handlers;
+mod listing;
 mod registration;
 
 use std::sync::Arc;

@@ -20,7 +20,7 @@ pub use resolve::Resolve;
 use super::server::Caller;
 use super::{Done, Engine, Then};
 use crate::abi::PMIX_RANK_WILDCARD;
-use crate::store::Scope;
+use crate::store::{Scope, is_secret};
 use crate::types::{Directives, Info, Map, Proc, Query, Result, Status, Value, key, limits};
 use crate::wire::{Answer, Request, Writer};
 
@@ -281,7 +281,9 @@ impl Engine {
             target.rank = PMIX_RANK_WILDCARD;
         }
         let target = self.store.resolve_target(target);
-        self.is_visible(asking.caller, &target.nspace)
-            .then(|| self.store.lookup(&target, Some(key), &checked.scope))?
+        let value = self.store.lookup(&target, Some(key), &checked.scope)?;
+        let is_outsider = asker.nspace != target.nspace && asker != self.me();
+        (self.is_visible(asking.caller, &target.nspace) && !(is_outsider && is_secret(key, &value)))
+            .then_some(value)
     }
 }

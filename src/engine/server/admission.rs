@@ -57,6 +57,7 @@ impl Engine {
             self.store_mut().hardware.share();
         }
         self.set_output_defaults(&listening.directives);
+        self.server.stalls = super::stalls::Stalls::new(&self.settings);
         self.server.listening = Some(listening);
     }
 

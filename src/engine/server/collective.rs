@@ -155,6 +155,7 @@ impl Engine {
 
     fn new_round(&mut self, signature: &Arc<Signature>) -> Round {
         self.server.collectives.started += 1;
+        self.server.stalls.began(self.now);
         Round {
             signature: signature.clone(),
             calls: Vec::new(),
@@ -294,6 +295,10 @@ impl Engine {
         self.signatures_with(nspace)
             .iter()
             .for_each(|signature| self.withdraw(signature, Status::LOST_CONNECTION, |_| true));
+    }
+
+    pub(super) fn has_rounds(&self) -> bool {
+        !self.server.collectives.gathering.is_empty()
     }
 
     /// The rounds that are still gathering.

@@ -8,7 +8,7 @@ use bytes::Bytes;
 use super::{Call, Presence};
 use crate::abi::*;
 use crate::engine::{Done, Engine, LinkId, Timer, Upcall};
-use crate::store::{ImageBuilder, RankShape, Row, Scope, is_secret};
+use crate::store::{ImageBuilder, NODE_RESOURCES_KEY, RankShape, Row, Scope, is_secret};
 use crate::types::{Directives, Info, Map, Proc, Result, Set, Status, Text, Value, key};
 use crate::wire::{Answer, Format, Reader, Writer};
 
@@ -122,6 +122,16 @@ impl Engine {
         if whole_job {
             let wildcard = Proc::wildcard(nspace.clone());
             out.nested(|out| self.write_job(nspace, caller.native, RankShape::Arrays, out.item(&wildcard)));
+        }
+        let of_node = get.key.as_deref().and_then(|key| self.store.node_resource(target, key, &get.scope));
+        if of_node.is_some_and(|registered| registered == value) {
+            let arrays: Vec<_> = self.store.node_arrays().cloned().collect();
+            out.nested(|out| {
+                _ = out.item(&Proc::wildcard(nspace.clone())).key_value(NODE_RESOURCES_KEY, &arrays.into())
+            });
+            if caller.native || get.scope.is_about_node() {
+                return out.finish().map(Answer::from);
+            }
         }
         let owner = match &get.key {
             Some(key) if target.rank == PMIX_RANK_UNDEF => job.owner_of(key).unwrap_or(PMIX_RANK_WILDCARD),

@@ -26,6 +26,7 @@ impl Engine {
     ) -> Ticket {
         let ticket = Ticket(TICKETS_ISSUED.fetch_add(1, Ordering::Relaxed) + 1);
         self.server.upcalls.unanswered.insert(ticket, (Box::new(then), None));
+        self.server.stalls.upcall_made(ticket, &upcall, self.now);
         self.actions.push_back(Action::Upcall(ticket, Box::new(upcall)));
         ticket
     }
@@ -46,12 +47,14 @@ impl Engine {
     }
 
     pub(super) fn forget_upcall(&mut self, ticket: Option<Ticket>) {
+        ticket.into_iter().for_each(|ticket| self.server.stalls.upcall_ended(ticket));
         let timer = ticket.and_then(|ticket| self.server.upcalls.unanswered.remove(&ticket)?.1);
         self.cancel(timer);
     }
 
     /// Only the first answer to a ticket counts.
     pub fn host_answered(&mut self, ticket: Ticket, outcome: Result<Answer>) {
+        self.server.stalls.upcall_ended(ticket);
         let Some((then, timer)) = self.server.upcalls.unanswered.remove(&ticket) else { return };
         self.cancel(timer);
         then(self, outcome);

@@ -6,7 +6,7 @@ use super::Call;
 use super::registry::is_array;
 use crate::abi::PMIX_RANK_WILDCARD;
 use crate::engine::{Engine, SharedBody};
-use crate::store::{IMAGE_KEY, RankShape, is_secret};
+use crate::store::{IMAGE_KEY, Image, NODE_RESOURCES_KEY, RankShape, is_secret};
 use crate::types::{Directives, Info, Result, Status, Text, key};
 use crate::wire::Writer;
 
@@ -64,6 +64,31 @@ impl Engine {
         Ok(body)
     }
 
+    /// A stock client can take only the arrays of its job's nodes, less what the job itself says of them.
+    fn write_node_resources(&self, image: &Image, native: bool, out: &mut Writer) {
+        let mut for_ours = Vec::new();
+        for info in self.store.node_arrays() {
+            let array = info.value.as_infos().unwrap_or_default();
+            let node = match (array.text(key::HOSTNAME), array.integer(key::NODEID)) {
+                _ if native => None,
+                (Ok(Some(name)), _) => image.node_named(name),
+                (_, id) => id.ok().flatten().and_then(|id| image.node_with_id(id)),
+            };
+            match node.and_then(|node| image.node_value(Some(node), key::HOSTNAME)) {
+                None => for_ours.push(info.clone()),
+                Some(name) => {
+                    let new =
+                        array.iter().filter(|info| image.node_value(node, &info.key).is_none()).cloned();
+                    let array: Vec<_> = [Info::new(key::HOSTNAME, name)].into_iter().chain(new).collect();
+                    out.key_value(key::NODE_INFO_ARRAY, &array.into());
+                }
+            }
+        }
+        if !for_ours.is_empty() {
+            out.key_value(NODE_RESOURCES_KEY, &for_ours.into());
+        }
+    }
+
     pub(super) fn write_job(&self, nspace: &Text, native: bool, shape: RankShape, out: &mut Writer) {
         let job = self.store.job(nspace).cloned().unwrap_or_default();
         if native {
@@ -71,6 +96,7 @@ impl Engine {
         } else {
             job.image.write_for_stock(shape, out);
         }
+        self.write_node_resources(&job.image, native, out);
         let mut general: Vec<_> =
             self.store.resources.iter().filter(|info| !is_array(info)).cloned().collect();
         general.extend([Info::new(key::SERVER_NSPACE, self.me().nspace.clone())]);

@@ -17,6 +17,7 @@ mod output;
 mod query;
 mod registry;
 mod setup;
+mod stalls;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -40,6 +41,7 @@ pub(super) struct Server {
     namespaces: Map<Text, Namespace>,
     upcalls: host::Upcalls,
     collectives: collective::Collectives,
+    stalls: stalls::Stalls,
     gets: get::Gets,
     readers: output::Readers,
     monitors: monitor::Monitors,

@@ -32,6 +32,16 @@ impl Engine {
         Some(comma_joined(names))
     }
 
+    /// Set-up data may be given before its job is registered, and until then it is the host's alone.
+    pub(in crate::engine) fn query_setup(&self, asking: &Asking) -> Option<Value> {
+        let caller = asking.caller?;
+        let nspace = &asking.subject.unwrap_or(&caller.proc).nspace;
+        let is_registered = self.server.namespaces.get(nspace).is_some_and(|it| it.local_count.is_some());
+        let may_know =
+            if is_registered { self.may_read(caller, nspace) } else { [0, self.uid].contains(&caller.uid) };
+        may_know.then(|| self.setup_state(nspace).into())
+    }
+
     /// Another node's server is for the host to find.
     pub(in crate::engine) fn query_server_uri(&self, asking: &Asking) -> Option<Value> {
         let elsewhere = asking.subject.is_some_and(|subject| subject != self.me())
