@@ -6,10 +6,17 @@ use crate::fabric::{Selection, Step};
 use crate::types::{Directives, Info, Result, Status, key};
 use crate::wire::{Answer, Request};
 
+/// PRRTE 3.0 unpacks its daemons' one-byte "has an inventory" flag into an uninitialised `int32_t`, so a launch on
+/// several nodes is safe only if they have none.
+fn host_misreads_inventory() -> bool {
+    std::env::current_exe().is_ok_and(|program| program.ends_with("prted"))
+}
+
 impl Engine {
     /// `PMIx_server_collect_inventory`.
     pub fn collect_inventory(&mut self, directives: Vec<Info>, done: Done<Answer>) {
         match self.refuse_unless_plugins(&directives) {
+            Ok(()) if host_misreads_inventory() => self.complete(done, Ok(Answer::default())),
             Ok(()) => self.survey(directives, |engine, found| engine.complete(done, found.map(Answer::from))),
             Err(status) => self.complete(done, Err(status)),
         }
