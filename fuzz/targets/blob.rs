@@ -3,20 +3,23 @@
 
 use bytes::Bytes;
 use ferropmix_fuzz::*;
+use pmix::abi::PMIX_COMPRESSED_BYTE_OBJECT;
 use pmix::store::{Harvest, Image, Row};
-use pmix::types::{Proc, key};
+use pmix::types::{Proc, Value, key};
 use pmix::wire::Reader;
 use pmix::wire::fence_blob::{self, BlobForm, Owner, Part};
 
 fn seeds() {
     let key_values = written(|out| _ = out.key_values(&sample_infos()));
-    let fence = |form, owner| fence_blob::encode(form, &[Part { owner, key_values: key_values.clone() }]).unwrap();
+    let fence =
+        |form, owner| fence_blob::encode(form, &[Part { owner, key_values: key_values.clone() }]).unwrap();
     let blobs = [
         (0, fence(BlobForm::Before6, Owner::Offset(2))),
         (0, fence(BlobForm::Since6, Owner::Proc(Proc::new("job", 2)))),
         (1, key_values.clone()),
         (2, Harvest::gather(vec![(1, Row::from_infos(&sample_infos()).unwrap())]).unwrap().bytes().clone()),
         (3, written(|out| _ = out.key_values(&description()))),
+        (5, pmix::fabric::blob::encode([("UCX_TLS".into(), "rc".into())]).unwrap()),
         (4, build(description()).unwrap().bytes().clone()),
     ];
     seed("blob", blobs.map(|(kind, blob)| [&[kind], &blob[..]].concat()));
@@ -47,6 +50,7 @@ libfuzzer_sys::fuzz_target!(init: seeds(), |data: &[u8]| {
         }
         3 => reader(blob).until_end(Reader::key_value).and_then(build).into_iter().for_each(look_into),
         4 => Image::open(bytes, b"here").into_iter().for_each(look_into),
-        _ => {}
+        5 => _ = pmix::fabric::blob::decode(&bytes.into()),
+        _ => _ = pmix::fabric::blob::decode(&Value::Bytes(PMIX_COMPRESSED_BYTE_OBJECT, bytes)),
     }
 });

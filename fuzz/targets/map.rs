@@ -11,8 +11,12 @@ use pmix::wire::{compress, maps};
 const SMALL: usize = 2000;
 
 fn seeds() {
-    let blob = [&b"blob:\0component=zlib:\0size=20:\0"[..], &compress::deflate(b"a,b").unwrap(), b"\n0;1"].concat();
-    seed("map", [&b"pmix[n[2:1-3,7],login,gpu[1:1-2]a]\npmix[0-3;4,6]"[..], b"raw:a,here\nraw:0,2,4;1,3,5", &blob]);
+    let blob =
+        [&b"blob:\0component=zlib:\0size=20:\0"[..], &compress::deflate(b"a,b").unwrap(), b"\n0;1"].concat();
+    seed(
+        "map",
+        [&b"pmix[n[2:1-3,7],login,gpu[1:1-2]a]\npmix[0-3;4,6]"[..], b"raw:a,here\nraw:0,2,4;1,3,5", &blob],
+    );
 }
 
 libfuzzer_sys::fuzz_target!(init: seeds(), |data: &[u8]| {

@@ -37,7 +37,9 @@ fn seeds() {
         Request::Notify { code, range: PMIX_RANGE_CUSTOM, info: info() },
         Request::JobControl { targets: procs(), info: vec![Info::new(key::REGISTER_CLEANUP, "/none/a")] },
         Request::Spawn { info: info(), apps: vec![App::default()] },
-        Request::Query { queries: vec![Query { keys: vec![key::QUERY_NAMESPACES.into()], qualifiers: info() }] },
+        Request::Query {
+            queries: vec![Query { keys: vec![key::QUERY_NAMESPACES.into()], qualifiers: info() }],
+        },
         Request::GroupConstruct { id: "group".into(), procs: procs(), info: info() },
         Request::IofPull { procs: procs(), info: info(), channels: 6, id: 1 },
         Request::Finalize {},

@@ -8,7 +8,8 @@ use pmix::types::{Info, Value, datatype, print};
 use pmix::wire::{Item, Writer, compress, footprint};
 
 fn seeds() {
-    let arrays = datatype::all().map(|(kind, _)| vec![PMIX_DATA_ARRAY as u8, kind as u8, 1, 2, 0, 0, 0, 0, 0, 0]);
+    let arrays =
+        datatype::all().map(|(kind, _)| vec![PMIX_DATA_ARRAY as u8, kind as u8, 1, 2, 0, 0, 0, 0, 0, 0]);
     seed("value", arrays.chain([written(|out| Value::from(sample_infos()).write(out)).to_vec()]));
 }
 

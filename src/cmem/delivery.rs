@@ -38,7 +38,18 @@ struct Completion {
 static CALLS: AtomicUsize = AtomicUsize::new(1);
 /// Deliveries whose handler returned without completing. They outlast finalize, since a handler
 /// may still be reading them. Slurm's never completes, so the oldest go when there are too many.
-static UNFINISHED: Mutex<BTreeMap<usize, Delivery>> = Mutex::new(BTreeMap::new());
+static UNFINISHED: Mutex<Unfinished> = Mutex::new(Unfinished { by_call: BTreeMap::new(), bytes: 0 });
+
+struct Unfinished {
+    by_call: BTreeMap<usize, Delivery>,
+    bytes: usize,
+}
+
+impl Unfinished {
+    fn remove(&mut self, call: &usize) -> Option<Delivery> {
+        self.by_call.remove(call).inspect(|delivery| self.bytes -= delivery.chain.event.memory())
+    }
+}
 
 thread_local! {
     /// The call that is running on this thread, and where its completion goes if that comes at once.
@@ -47,7 +58,7 @@ thread_local! {
 
 /// At finalize: handlers that are registered after the next init must not see the rest of these chains.
 pub fn end_unfinished_chains() {
-    lock(&UNFINISHED).values_mut().for_each(|delivery| delivery.chain.finish());
+    lock(&UNFINISHED).by_call.values_mut().for_each(|delivery| delivery.chain.finish());
 }
 
 pub fn deliver(runtime: &Runtime, chain: Chain) {
@@ -125,9 +136,13 @@ impl Delivery {
 
 fn park(call: usize, delivery: Delivery) {
     let mut unfinished = lock(&UNFINISHED);
-    unfinished.insert(call, delivery);
-    if unfinished.len() > limits::UNFINISHED_EVENTS {
-        unfinished.pop_first();
+    unfinished.bytes += delivery.chain.event.memory();
+    unfinished.by_call.insert(call, delivery);
+    while (unfinished.by_call.len() > limits::UNFINISHED_EVENTS
+        || unfinished.bytes > limits::UNFINISHED_EVENT_BYTES)
+        && let Some(oldest) = unfinished.by_call.keys().next().copied().filter(|&oldest| oldest != call)
+    {
+        unfinished.remove(&oldest);
     }
 }
 

@@ -8,7 +8,7 @@ use std::sync::Mutex;
 use super::CArray;
 use crate::abi::pmix_value_t;
 use crate::progress::lock;
-use crate::types::{Proc, Rank, Result, Text, Value};
+use crate::types::{Proc, Rank, Result, Status, Text, Value};
 
 /// A rank, a key, and the directives that chose among that key's values.
 type Place = (Rank, Option<Text>, Vec<u8>);
@@ -16,6 +16,9 @@ type Place = (Rank, Option<Text>, Vec<u8>);
 static LENT: Mutex<BTreeMap<Text, BTreeMap<Place, (Value, CArray<Value>)>>> = Mutex::new(BTreeMap::new());
 
 pub fn lend(owner: Proc, key: Option<Text>, selector: Vec<u8>, value: Value) -> Result<*mut pmix_value_t> {
+    if crate::sys::process::is_forked_child() {
+        return Err(Status::NOT_AVAILABLE);
+    }
     let mut lent = lock(&LENT);
     let (of_job, place) = (lent.entry(owner.nspace).or_default(), (owner.rank, key, selector));
     if let Some((_, copy)) = of_job.get(&place).filter(|(held, _)| *held == value) {

@@ -54,6 +54,8 @@ pub struct Destination {
     pub tcp: SocketAddr,
     /// The abstract Unix socket that our own servers offer as well. It is tried first.
     pub unix: Option<Text>,
+    /// The user besides root and this process's own who may be listening there. `None` allows anyone.
+    pub owner: Option<u32>,
 }
 
 /// Work for the transport.
@@ -66,7 +68,12 @@ pub enum Io {
     Close(LinkId),
     /// Stops reading from a connection, or goes on again.
     Hold(LinkId, bool),
+    /// The engine has left messages unread. It is to be given no bytes in place of the next read.
+    Resume(LinkId),
 }
+
+/// Work that may block for long, and that is never refused: it waits for a thread, and finalize waits for it.
+pub type Chore = Box<dyn FnOnce() + Send>;
 
 /// Work that may run C code, which may call back into the library.
 pub enum Action {
@@ -75,6 +82,8 @@ pub enum Action {
     Run(Deferred),
     Deliver(Chain),
     Upcall(Ticket, Box<Upcall>),
+    /// For another thread, which answers the ticket when it is done.
+    Chore(Ticket, Chore),
 }
 
 /// A call into the host's module. `object` is what the host registered with the client.

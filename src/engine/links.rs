@@ -4,7 +4,7 @@ use bytes::Bytes;
 
 use super::{Body, Engine, Io, LinkId};
 use crate::types::{Map, Result, Status};
-use crate::wire::{Header, Inbox};
+use crate::wire::{Header, Inbox, ReplyForm, tag};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Channel {
@@ -25,6 +25,8 @@ pub struct Credentials {
 pub(super) struct Links {
     inboxes: Map<LinkId, Inbox>,
     opened: usize,
+    /// The work that the peer who is being read has caused in this turn.
+    pub effort: usize,
 }
 
 impl Engine {
@@ -40,6 +42,7 @@ impl Engine {
     }
 
     pub(super) fn send(&mut self, link: LinkId, header: Header, body: Body) {
+        self.io_bytes += body.bytes().len();
         self.io.push(Io::Send(link, Some(header), body));
     }
 
@@ -59,10 +62,15 @@ impl Engine {
         if let Some(attachment) = attachment {
             inbox.attach(attachment);
         }
-        let handled = inbox.push(bytes).and_then(|()| {
+        let handled = inbox.push(bytes).and_then(|dropped| {
             if self.client.servers.contains_key(&link) {
+                dropped.into_iter().for_each(|tag| self.settle(link, tag, |_, _| Err(Status::NOMEM)));
                 self.read_from_server(link)
             } else {
+                if let Some(tag) = dropped.filter(|&tag| tag > tag::OUTPUT) {
+                    let refusal = ReplyForm::Bare.encode(&Err(Status::NOMEM))?;
+                    self.send(link, Header { peer_index: 0, tag }, Body::Own(refusal));
+                }
                 self.read_from_peer(link)
             }
         });

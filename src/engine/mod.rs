@@ -19,7 +19,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Instant;
 
-pub use action::{Action, Body, Destination, Io, LinkId, SharedBody, Ticket, Upcall};
+pub use action::{Action, Body, Chore, Destination, Io, LinkId, SharedBody, Ticket, Upcall};
 pub use done::{Deferred, Done, Once, Style};
 pub use events::Chain;
 pub use links::{Channel, Credentials};
@@ -51,6 +51,8 @@ pub struct Engine {
     store_changed: bool,
     finalized: bool,
     io: Vec<Io>,
+    /// The bytes that `io` holds.
+    io_bytes: usize,
     actions: VecDeque<Action>,
     timers: timers::Timers,
     links: links::Links,
@@ -79,6 +81,7 @@ impl Engine {
             store_changed: true,
             finalized: false,
             io: Vec::new(),
+            io_bytes: 0,
             actions: VecDeque::new(),
             timers: timers::Timers::default(),
             links: links::Links::default(),
@@ -158,6 +161,7 @@ impl Engine {
     }
 
     pub fn take_io(&mut self) -> Vec<Io> {
+        self.io_bytes = 0;
         std::mem::take(&mut self.io)
     }
 

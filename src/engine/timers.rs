@@ -26,6 +26,13 @@ impl Engine {
         }
     }
 
+    /// Runs a timer ahead of its time, unless it has run.
+    pub fn expire(&mut self, timer: Timer) {
+        if let Some(then) = self.timers.pending.remove(&timer) {
+            then(self);
+        }
+    }
+
     pub fn now(&self) -> Instant {
         self.now
     }

@@ -4,7 +4,7 @@
 //! the engine runs those. `docs/local-setup.md` describes the whole path.
 
 mod application;
-mod blob;
+pub mod blob;
 mod delivery;
 mod devices;
 mod directives;

@@ -174,6 +174,7 @@ impl Life {
         runtime.alert();
         self.join_thread();
         runtime.dismantle();
+        super::chores::finish();
         self.inits = 0;
         process::set_library_running(false);
     }

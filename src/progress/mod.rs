@@ -1,5 +1,6 @@
 //! The life cycle, the channel and the loop that the progress thread runs.
 
+mod chores;
 mod lifecycle;
 mod runtime;
 mod spin;

@@ -142,6 +142,7 @@ impl Runtime {
             while let Some(action) = driver.actions.pop_front() {
                 match action {
                     Action::Answer(mut work) | Action::Run(mut work) => work.call(()),
+                    Action::Chore(ticket, chore) => super::chores::start(ticket, chore),
                     Action::Deliver(chain) => driver.foreign.deliver(self, chain),
                     Action::Upcall(ticket, upcall) => {
                         let status = driver.foreign.upcall(ticket, *upcall);

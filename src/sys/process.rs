@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{Builder, JoinHandle};
 
 use nix::sched::{CpuSet, sched_getaffinity};
+use nix::sys::resource::{Resource, getrlimit};
 use nix::sys::signal::{SigSet, SigmaskHow};
 use nix::unistd::Pid;
 
@@ -18,10 +19,15 @@ static FORKED: AtomicBool = AtomicBool::new(false);
 /// Says whether a fork from now on leaves the child with a library whose thread is missing.
 pub fn set_library_running(running: bool) {
     extern "C" fn in_child() {
-        FORKED.fetch_or(LIBRARY_RUNNING.load(Ordering::Relaxed), Ordering::Relaxed);
+        if LIBRARY_RUNNING.load(Ordering::Relaxed) {
+            FORKED.store(true, Ordering::Relaxed);
+            // A thread that the child lacks may hold the log's lock.
+            log::set_max_level(log::LevelFilter::Off);
+            super::socket::close_in_child();
+        }
     }
     static HANDLER: Once = Once::new();
-    // SAFETY: the handler touches only atomics, and the library is never unloaded.
+    // SAFETY: the handler touches only atomics and descriptors, and the library is never unloaded.
     HANDLER.call_once(|| _ = unsafe { libc::pthread_atfork(None, None, Some(in_child)) });
     LIBRARY_RUNNING.store(running, Ordering::Relaxed);
 }
@@ -45,6 +51,10 @@ pub fn has_several_cpus() -> bool {
     // The call fails only on a machine with more processors than the set can hold.
     sched_getaffinity(Pid::from_raw(0))
         .map_or(true, |set| (0..CpuSet::count()).filter(|&cpu| set.is_set(cpu) == Ok(true)).nth(1).is_some())
+}
+
+pub fn descriptor_limit() -> usize {
+    getrlimit(Resource::RLIMIT_NOFILE).map_or(usize::MAX, |(soft, _)| soft as usize)
 }
 
 pub fn variable(name: &str) -> Option<Text> {

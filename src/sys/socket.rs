@@ -1,9 +1,38 @@
 //! Sending and receiving with a file attached, and without SIGPIPE.
 
 use std::io::{self, IoSlice, IoSliceMut};
-use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
+use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd, RawFd};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 use nix::sys::socket::{ControlMessage, ControlMessageOwned, MsgFlags, recvmsg, sendmsg};
+
+/// One bit for each descriptor that a forked child has to close. Pages that are never used take no memory.
+static OURS: [AtomicU64; 1 << 14] = [const { AtomicU64::new(0) }; 1 << 14];
+static WORDS_IN_USE: AtomicUsize = AtomicUsize::new(0);
+
+/// A child's copy would keep the socket open when this process dies, and hide that from the other end.
+/// This has to be undone before the socket is closed.
+pub fn keep_from_children(socket: &impl AsFd, kept: bool) {
+    let number = socket.as_fd().as_raw_fd() as usize;
+    let (Some(word), bit) = (OURS.get(number / 64), 1 << (number % 64)) else { return };
+    WORDS_IN_USE.fetch_max(number / 64 + 1, Relaxed);
+    if kept {
+        word.fetch_or(bit, Relaxed)
+    } else {
+        word.fetch_and(!bit, Relaxed)
+    };
+}
+
+pub(super) fn close_in_child() {
+    for (word, first) in OURS[..WORDS_IN_USE.swap(0, Relaxed)].iter().zip((0..).step_by(64)) {
+        let bits = word.swap(0, Relaxed);
+        for bit in (0..64).filter(|bit| bits >> bit & 1 == 1) {
+            // SAFETY: the owner is the transport, which a forked child neither uses nor drops.
+            unsafe { libc::close(first + bit) };
+        }
+    }
+}
 
 pub fn send(socket: &OwnedFd, pieces: &[IoSlice<'_>], file: Option<&OwnedFd>) -> io::Result<usize> {
     let files = file.map(AsRawFd::as_raw_fd);

@@ -15,7 +15,7 @@ use mio::unix::SourceFd;
 use mio::{Interest, Registry, Token};
 
 use crate::engine::{Channel, Engine, Io, LinkId};
-use crate::sys::{sealed, socket};
+use crate::sys::{process, sealed, socket};
 use crate::types::{Map, limits};
 
 /// The token that is free for the progress thread's waker. Links have the others, from 1 on.
@@ -38,6 +38,8 @@ struct Link {
     hung_up: bool,
     awaits_room: bool,
     held: bool,
+    /// Whether the engine has messages left from the last read.
+    interrupted: bool,
 }
 
 impl Link {
@@ -71,6 +73,7 @@ impl Transport {
             LISTENERS,
             Interest::READABLE,
         )?;
+        socket::keep_from_children(&listener, true);
         self.listeners.push(listener);
         Ok(())
     }
@@ -102,7 +105,8 @@ impl Transport {
 
     /// Gives the engine new connections, and one buffer from each that has something.
     pub fn receive(&mut self, engine: &mut Engine, now: Instant) {
-        if self.accept_at.is_some_and(|due| due <= now) {
+        let accepting = self.accept_at.is_some_and(|due| due <= now);
+        if accepting {
             self.accept(engine, now);
         }
         let mut ready = std::mem::take(&mut self.to_read);
@@ -116,6 +120,9 @@ impl Transport {
             }
         });
         self.to_read = ready;
+        if accepting {
+            engine.thin_out_strangers(process::descriptor_limit);
+        }
     }
 
     fn accept(&mut self, engine: &mut Engine, now: Instant) {
@@ -132,6 +139,7 @@ impl Transport {
                         if matches!(error.kind(), ErrorKind::ConnectionAborted | ErrorKind::Interrupted) => {}
                     Err(error) => {
                         log::warn!("cannot accept a connection for now: {error}");
+                        engine.drop_strangers_after(ACCEPT_REST);
                         self.accept_at = Some(now + ACCEPT_REST);
                         return;
                     }
@@ -150,6 +158,7 @@ impl Transport {
         {
             return engine.link_closed(id, &error.to_string());
         }
+        socket::keep_from_children(&socket, true);
         let outbox = outbox::Outbox::default();
         self.links.insert(
             id,
@@ -162,6 +171,7 @@ impl Transport {
                 hung_up: false,
                 awaits_room: false,
                 held: false,
+                interrupted: false,
             },
         );
     }
@@ -169,6 +179,10 @@ impl Transport {
     /// Says whether there may be more to read.
     fn read(&mut self, id: LinkId, engine: &mut Engine) -> io::Result<bool> {
         let Some(link) = self.links.get_mut(&id).filter(|link| !link.is_paused()) else { return Ok(false) };
+        if std::mem::take(&mut link.interrupted) {
+            engine.link_received(id, &[], None);
+            return Ok(true);
+        }
         // Only a server sends files.
         let takes_file = link.channel == Channel::Unix && !link.accepted;
         link.readable = match socket::receive(&link.socket, &mut self.buffer, takes_file) {
@@ -227,6 +241,11 @@ impl Transport {
                 self.links.entry(id).and_modify(|link| link.held = held);
                 self.to_flush.push(id);
             }
+            Io::Resume(id) => {
+                let Some(link) = self.links.get_mut(&id) else { return };
+                (link.interrupted, link.readable) = (true, true);
+                self.to_read.push(id);
+            }
             Io::Close(id) => {
                 _ = self.flush(id);
                 self.remove(id);
@@ -265,16 +284,21 @@ impl Transport {
     fn remove(&mut self, id: LinkId) {
         if let Some(link) = self.links.remove(&id) {
             _ = self.registry.deregister(&mut SourceFd(&link.socket.as_raw_fd()));
-            hang_up(&link.socket);
+            let_go(&link.socket);
         }
     }
 }
 
 impl Drop for Transport {
     fn drop(&mut self) {
-        self.links.values().for_each(|link| hang_up(&link.socket));
-        self.listeners.iter().for_each(hang_up);
+        self.links.values().for_each(|link| let_go(&link.socket));
+        self.listeners.iter().for_each(let_go);
     }
+}
+
+fn let_go(socket: &impl AsFd) {
+    socket::keep_from_children(socket, false);
+    hang_up(socket);
 }
 
 /// Closing is not enough, since a forked child of the host may hold the socket too.

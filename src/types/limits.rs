@@ -8,6 +8,10 @@ const MIB: usize = 1 << 20;
 pub const GREETING_BYTES: usize = 128 * 1024;
 /// How long a new connection may take to finish its greeting.
 pub const GREETING_TIME: Duration = Duration::from_secs(30);
+/// Connections that have not greeted yet, besides one for each local rank.
+pub const SILENT_CONNECTIONS: usize = 256;
+/// The connections of one rank at a time.
+pub const CONNECTIONS_PER_RANK: usize = 64;
 /// The body of one message to a server.
 pub const MESSAGE_BYTES: usize = 256 * MIB;
 /// Arrays inside arrays.
@@ -28,7 +32,9 @@ pub const BACKLOG_PAUSE_BYTES: usize = MIB;
 pub const BACKLOG_BYTES: usize = 256 * MIB;
 /// Events whose handler has not called its completion function yet.
 pub const UNFINISHED_EVENTS: usize = 4096;
-/// The encoded size of all cached events together.
+/// The memory that those events take.
+pub const UNFINISHED_EVENT_BYTES: usize = 256 * MIB;
+/// The memory of all cached events together.
 pub const CACHED_EVENT_BYTES: usize = 64 * MIB;
 /// Requests of one peer that are waiting for an answer.
 pub const REQUESTS_PER_PEER: usize = 1 << 17;
@@ -38,6 +44,14 @@ pub const QUERY_KEYS: usize = 1 << 16;
 pub const QUERY_QUALIFIERS: usize = 1024;
 /// The encoded size of what the library itself answers to one call of `PMIx_Query_info`.
 pub const QUERY_RESULT_BYTES: usize = 64 * MIB;
+/// The memory that the unfinished requests of one rank take, in the library and in the host's hands.
+pub const HELD_BYTES_PER_RANK: usize = 1024 * MIB;
+/// How long at least the arguments of an upcall last that a host need not answer.
+pub const NOTICE_TIME: Duration = Duration::from_secs(10);
+/// The jobs, unknown to the host on this node, that one job may ask about.
+pub const GUEST_JOBS: usize = 1 << 16;
+/// The errors or warnings of one kind that are logged in a minute.
+pub const LOG_LINES_PER_MINUTE: u64 = 20;
 /// One parameter file.
 pub const PARAM_FILE_BYTES: u64 = MIB as u64;
 /// The processor numbers that a cpuset or a locality string may name.
@@ -46,6 +60,12 @@ pub const PROCESSORS: u32 = 1 << 20;
 pub const CODES_PER_PEER: usize = 1 << 20;
 /// The files and directories that one rank or job has registered for clean-up.
 pub const CLEANUP_PATHS: usize = 1 << 16;
+/// How many levels of directories a clean-up enters.
+pub const CLEANUP_DEPTH: usize = 64;
+/// How long a rank's finalize or a deregistration waits for its clean-up. A rank gives the server two seconds.
+pub const CLEANUP_TIME: Duration = Duration::from_millis(1500);
+/// How long a server's finalize waits for all clean-ups.
+pub const FINAL_CLEANUP_TIME: Duration = Duration::from_secs(60);
 /// The different sets of directives with which fabrics have been registered.
 pub const FABRIC_SELECTIONS: usize = 1024;
 /// How far a reader of output may be behind before `PMIx_server_IOF_deliver`'s callback waits for it.

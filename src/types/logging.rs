@@ -1,12 +1,14 @@
 //! The log: errors by default, and more through `PMIX_LOG` or stock's verbosity settings.
 
+use std::cmp::Ordering::{Equal, Greater, Less};
 use std::env;
 use std::io::Write;
-use std::sync::Once;
+use std::sync::{Mutex, Once, PoisonError};
+use std::time::{Duration, Instant};
 
-use log::LevelFilter;
+use log::{Level, LevelFilter, Log, Metadata, Record};
 
-use super::Settings;
+use super::{Map, Settings, limits};
 
 /// The crate, as the start of every module path.
 const EVERYTHING: &str = "pmix";
@@ -50,8 +52,10 @@ pub fn init(settings: &Settings) {
             let level = record.level().as_str().to_ascii_lowercase();
             writeln!(out, "ferropmix[{}] {level}: {}", std::process::id(), record.args())
         });
+        let logger = Throttled { logger: builder.build(), recent: Mutex::default() };
+        log::set_max_level(logger.logger.filter());
         // It fails only in a program that embeds the crate and has a logger of its own.
-        let _ = builder.try_init();
+        let _ = log::set_logger(Box::leak(Box::new(logger)));
 
         for entry in unknown {
             let topics = TOPICS.iter().map(|topic| topic.name).collect::<Vec<_>>().join(", ");
@@ -62,6 +66,42 @@ pub fn init(settings: &Settings) {
         }
     });
     settings.complaints.iter().for_each(|complaint| log::error!("{complaint}"));
+}
+
+/// Keeps a peer from filling the log, or from drowning one kind of error in another.
+struct Throttled {
+    logger: env_logger::Logger,
+    /// For each place in the source, when its minute began and how many lines it has had since.
+    recent: Mutex<Map<(Option<&'static str>, Option<u32>), (Instant, u64)>>,
+}
+
+impl Log for Throttled {
+    fn enabled(&self, metadata: &Metadata<'_>) -> bool {
+        self.logger.enabled(metadata)
+    }
+
+    fn log(&self, record: &Record<'_>) {
+        if record.level() > Level::Warn {
+            return self.logger.log(record);
+        }
+        let (now, mut recent) = (Instant::now(), self.recent.lock().unwrap_or_else(PoisonError::into_inner));
+        let (began, lines) = recent.entry((record.file_static(), record.line())).or_insert((now, 0));
+        if now - *began >= Duration::from_secs(60) {
+            (*began, *lines) = (now, 0);
+        }
+        *lines += 1;
+        let mut last = Record::builder();
+        last.metadata(record.metadata().clone());
+        match (*lines).cmp(&limits::LOG_LINES_PER_MINUTE) {
+            Less => self.logger.log(record),
+            Equal => self.logger.log(
+                &last.args(format_args!("{} (no more of this kind for a minute)", record.args())).build(),
+            ),
+            Greater => {}
+        }
+    }
+
+    fn flush(&self) {}
 }
 
 /// Later entries replace earlier ones for the same module.

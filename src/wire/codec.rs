@@ -216,6 +216,11 @@ impl Reader {
         self.format
     }
 
+    /// The memory that the elements read so far take.
+    pub fn decoded(&self) -> usize {
+        self.decoded
+    }
+
     pub fn position(&self) -> usize {
         self.position
     }

@@ -4,9 +4,25 @@ use bytes::Bytes;
 
 use super::{Reader, Writer};
 use crate::abi::*;
-use crate::types::{Info, Proc, Result, Status};
+use crate::types::{Array, Info, Proc, Result, Status, Value};
 
 const NOTIFY_COMMAND: u64 = 12;
+
+fn memory(value: &Value) -> usize {
+    size_of::<Value>()
+        + match value {
+            Value::Undef | Value::Scalar(..) => 0,
+            Value::Bytes(_, bytes) | Value::Array(Array::Scalars(_, bytes)) => bytes.len(),
+            Value::Array(Array::Infos(infos)) => {
+                infos.iter().map(|info| size_of::<pmix_info_t>() + memory(&info.value)).sum()
+            }
+            Value::Array(Array::Values(_, values)) | Value::Record(_, values) => {
+                values.iter().map(memory).sum()
+            }
+            // That counts compressed data as plain, which is why it serves only for the rest.
+            _ => super::footprint(value.kind(), value).unwrap_or(0),
+        }
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Event {
@@ -17,6 +33,11 @@ pub struct Event {
 }
 
 impl Event {
+    /// Roughly the memory that it takes, here or in C.
+    pub fn memory(&self) -> usize {
+        self.info.iter().map(|info| size_of::<pmix_info_t>() + memory(&info.value)).sum()
+    }
+
     pub fn encode(&self) -> Result<Bytes> {
         let mut out = Writer::default();
         out.number(PMIX_COMMAND, NOTIFY_COMMAND).item(&self.code).item(&self.source).list(&self.info);

@@ -4,7 +4,7 @@ use bytes::Bytes;
 
 use super::{Format, Reader, Writer, compress};
 use crate::abi::*;
-use crate::types::{Proc, Result, Status, Text, Value};
+use crate::types::{Proc, Result, Status, Text, Value, limits};
 
 const COLLECTED: u8 = 1;
 const HAS_KEY_TABLE: u8 = 2;
@@ -74,6 +74,8 @@ pub fn encode_failure(status: Status) -> Result<Bytes> {
 pub fn decode(blob: Bytes) -> Result<Vec<Part>> {
     let mut parts = Vec::new();
     let mut contributions = Reader::new(blob, Format::Plain);
+    // One budget for the whole blob: each small contribution could stand for a huge one.
+    let mut budget = limits::INFLATED_BYTES.max(contributions.unread().len() * limits::DECODED_PER_BYTE);
     while !contributions.is_empty() {
         let mut input = contributions.nested()?;
         let mut found = match input.number::<u8>(PMIX_BYTE)? {
@@ -82,14 +84,17 @@ pub fn decode(blob: Bytes) -> Result<Vec<Part>> {
             0 => since_6(input.nested()?)?,
             // This is the old form's "collected" and the new form's "compressed" alike.
             COLLECTED => match inflated(input.clone()) {
-                Some(plain) => since_6(plain)?,
-                None => before_6(input, None)?,
+                Some(plain) => {
+                    budget = budget.checked_sub(plain.unread().len()).ok_or(Status::OUT_OF_RESOURCE)?;
+                    since_6(plain)?
+                }
+                None => before_6(input, None, &mut budget)?,
             },
             flags if flags & HAS_KEY_TABLE != 0 => {
                 input.number::<u32>(PMIX_UINT32)?;
                 let count = if input.is_empty() { 0 } else { input.item_header(PMIX_STRING)? };
                 let keys = input.repeat(count, <Text as super::Item>::read)?;
-                before_6(input, Some(&keys))?
+                before_6(input, Some(&keys), &mut budget)?
             }
             _ => return Err(Status::UNPACK_FAILURE),
         };
@@ -112,9 +117,7 @@ fn since_6(mut input: Reader) -> Result<Vec<Part>> {
     })
 }
 
-fn before_6(mut input: Reader, keys: Option<&[Text]>) -> Result<Vec<Part>> {
-    // A short index stands for a long key, so the parts can be far larger than the blob.
-    let mut budget = crate::types::limits::INFLATED_BYTES;
+fn before_6(mut input: Reader, keys: Option<&[Text]>, budget: &mut usize) -> Result<Vec<Part>> {
     input.until_end(|input| {
         let mut part = input.nested()?;
         let owner = Owner::Offset(part.number(PMIX_PROC_RANK)?);
@@ -122,7 +125,7 @@ fn before_6(mut input: Reader, keys: Option<&[Text]>) -> Result<Vec<Part>> {
         let mut out = Writer::default();
         while !part.is_empty() {
             let key = keys.get(part.number::<usize>(PMIX_UINT32)?).ok_or(Status::UNPACK_FAILURE)?;
-            budget = budget.checked_sub(key.len()).ok_or(Status::OUT_OF_RESOURCE)?;
+            *budget = budget.checked_sub(key.len()).ok_or(Status::OUT_OF_RESOURCE)?;
             out.key_value(key, &part.item::<Value>()?);
         }
         Ok(Part { owner, key_values: out.finish()? })

@@ -52,15 +52,29 @@ pub struct Frame {
 pub struct Inbox {
     bytes: Vec<u8>,
     consumed: usize,
+    /// What is still to come of a message that there was no memory for.
+    to_skip: usize,
     attachments: VecDeque<Bytes>,
 }
 
 impl Inbox {
-    pub fn push(&mut self, bytes: &[u8]) -> Result<()> {
+    /// If memory runs out in the middle of a large message, that message alone is dropped, and this gives its tag.
+    pub fn push(&mut self, bytes: &[u8]) -> Result<Option<u32>> {
+        let (skipped, bytes) = bytes.split_at(self.to_skip.min(bytes.len()));
+        self.to_skip -= skipped.len();
         self.bytes.drain(..std::mem::take(&mut self.consumed));
-        self.bytes.try_reserve(bytes.len())?;
-        self.bytes.extend_from_slice(bytes);
-        Ok(())
+        if self.bytes.try_reserve(bytes.len()).is_ok() {
+            self.bytes.extend_from_slice(bytes);
+            return Ok(None);
+        }
+        if self.bytes.len() <= 2 * limits::GREETING_BYTES {
+            return Err(Status::NOMEM);
+        }
+        let mut header = &self.bytes[4..];
+        let (tag, length) = (header.get_u32(), header.get_u32() as usize);
+        self.to_skip = (HEADER_BYTES + length).checked_sub(self.bytes.len()).ok_or(Status::NOMEM)?;
+        self.bytes = Vec::new();
+        self.push(bytes).map(|_| Some(tag))
     }
 
     /// Adds the body for the next header that announces an attachment.

@@ -58,11 +58,12 @@ pub unsafe extern "C" fn PMIx_server_deregister_nspace(
 ) {
     let prepare = |_: &Library| {
         let nspace = unsafe { call::nspace(nspace) }?;
-        Ok(at_once(move |engine| {
+        Ok(move |engine: &mut Engine, done: Done<()>| {
             engine.deregister_nspace(&nspace);
-            engine.run_outside(move || lent::reclaim(&nspace));
-            Ok(())
-        }))
+            let job = nspace.clone();
+            engine.run_outside(move || lent::reclaim(&job));
+            engine.complete_when_cleaned(&nspace, done);
+        })
     };
     unsafe { deregister(prepare, cbfunc, cbdata) };
 }
@@ -100,11 +101,11 @@ pub unsafe extern "C" fn PMIx_server_deregister_client(
     cbdata: *mut c_void,
 ) {
     let prepare = |_: &Library| {
-        let proc = unsafe { call::required(proc) }?;
-        Ok(at_once(move |engine| {
+        let proc: Proc = unsafe { call::required(proc) }?;
+        Ok(move |engine: &mut Engine, done: Done<()>| {
             engine.deregister_client(&proc);
-            Ok(())
-        }))
+            engine.complete_when_cleaned(&proc.nspace, done);
+        })
     };
     unsafe { deregister(prepare, cbfunc, cbdata) };
 }

@@ -1,17 +1,18 @@
 //! The C arguments of an upcall, which have to stay valid until the host answers it.
 
 use std::any::Any;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ffi::c_char;
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use crate::cmem::{CArgv, CArray, Mirror};
 use crate::engine::Ticket;
 use crate::progress::lock;
-use crate::types::{Result, Text};
+use crate::types::{Result, Text, limits};
 
 /// How many upcalls of the kinds that hosts leave unanswered keep their arguments.
-const UNANSWERED_NOTICES: usize = 1024;
+const UNANSWERED_NOTICES: usize = 4096;
 
 #[derive(Default)]
 pub struct Loan(Vec<Box<dyn Any + Send>>);
@@ -47,27 +48,43 @@ impl Loan {
     }
 }
 
+/// What a host owes in return for an upcall.
+#[derive(Clone, Copy)]
+pub enum Debt {
+    Answer,
+    /// Nothing: it is only told that a rank has come or gone.
+    Arrival,
+    /// Nothing, but a rank can send these faster than a host that does answer them can read them.
+    Notice,
+}
+
 /// Outlasts finalize, because a host may answer later still.
 struct Outstanding {
     loans: BTreeMap<Ticket, Arc<Mutex<Loan>>>,
-    notices: BTreeSet<Ticket>,
+    /// The arrivals and the notices, with the time from which each may be freed.
+    unanswered: [BTreeMap<Ticket, Instant>; 2],
 }
 
 static OUTSTANDING: Mutex<Outstanding> =
-    Mutex::new(Outstanding { loans: BTreeMap::new(), notices: BTreeSet::new() });
+    Mutex::new(Outstanding { loans: BTreeMap::new(), unanswered: [BTreeMap::new(), BTreeMap::new()] });
 
-/// A `notice` only tells the host something, and some hosts never answer one. The loan lasts at least
-/// as long as the result is held, so that a host may answer first and read its arguments afterwards.
-pub fn open(ticket: Ticket, notice: bool) -> Arc<Mutex<Loan>> {
+/// The loan lasts at least as long as the result is held, so that a host may answer first and read its
+/// arguments afterwards.
+pub fn open(ticket: Ticket, debt: Debt) -> Arc<Mutex<Loan>> {
     let (loan, mut outstanding) = (Arc::<Mutex<Loan>>::default(), lock(&OUTSTANDING));
-    outstanding.loans.insert(ticket, loan.clone());
-    if notice {
-        outstanding.notices.insert(ticket);
-    }
-    if outstanding.notices.len() > UNANSWERED_NOTICES
-        && let Some(oldest) = outstanding.notices.pop_first()
+    let Outstanding { loans, unanswered: [arrivals, notices] } = &mut *outstanding;
+    loans.insert(ticket, loan.clone());
+    let (kept, least_time) = match debt {
+        Debt::Answer => return loan,
+        Debt::Arrival => (arrivals, Duration::ZERO),
+        Debt::Notice => (notices, limits::NOTICE_TIME),
+    };
+    let now = Instant::now();
+    kept.insert(ticket, now + least_time);
+    while kept.len() > UNANSWERED_NOTICES
+        && let Some(oldest) = kept.first_entry().filter(|oldest| *oldest.get() <= now)
     {
-        outstanding.loans.remove(&oldest);
+        loans.remove(&oldest.remove_entry().0);
     }
     loan
 }
@@ -75,6 +92,6 @@ pub fn open(ticket: Ticket, notice: bool) -> Arc<Mutex<Loan>> {
 /// The arguments are freed when the result is dropped.
 pub fn close(ticket: Ticket) -> Option<Arc<Mutex<Loan>>> {
     let mut outstanding = lock(&OUTSTANDING);
-    outstanding.notices.remove(&ticket);
+    outstanding.unanswered.iter_mut().for_each(|kept| _ = kept.remove(&ticket));
     outstanding.loans.remove(&ticket)
 }

@@ -40,27 +40,26 @@ pub fn upcall(ticket: Ticket, upcall: Upcall) -> Status {
         return plugin.start(&task, ticket.0);
     }
     let Some(module) = MODULE.load_full() else { return Status::NOT_SUPPORTED };
-    let notice = matches!(
-        upcall,
-        Upcall::Connected { .. }
-            | Upcall::Finalized { .. }
-            | Upcall::Notify(_)
-            | Upcall::Relay {
-                request: Request::Subscribe { .. } | Request::Unsubscribe { .. } | Request::Abort { .. },
-                ..
-            }
-    );
+    let debt = match upcall {
+        Upcall::Connected { .. } | Upcall::Finalized { .. } => loan::Debt::Arrival,
+        Upcall::Notify(_)
+        | Upcall::Relay {
+            request: Request::Subscribe { .. } | Request::Unsubscribe { .. } | Request::Abort { .. },
+            ..
+        } => loan::Debt::Notice,
+        _ => loan::Debt::Answer,
+    };
     // SAFETY: the host vouched for its functions, and the loan keeps their arguments until it answers.
-    with_loan(ticket, notice, |loan, ticket| unsafe { invoke(&module, upcall, loan, ticket) })
+    with_loan(ticket, debt, |loan, ticket| unsafe { invoke(&module, upcall, loan, ticket) })
 }
 
 /// Calls a C function that may answer later, under the `cbdata` that `call` is given.
 fn with_loan(
     ticket: Ticket,
-    notice: bool,
+    debt: loan::Debt,
     call: impl FnOnce(&mut loan::Loan, *mut c_void) -> Result<pmix_status_t>,
 ) -> Status {
-    let loan = loan::open(ticket, notice);
+    let loan = loan::open(ticket, debt);
     let returned = call(&mut lock(&loan), without_provenance_mut(ticket.0));
     let status = returned.map_or_else(|status| status, Status);
     if status != Status::SUCCESS {

@@ -104,7 +104,7 @@ impl Provider for CProvider {
     }
 
     fn start(&self, Task { step, nspace, infos }: &Task, ticket: usize) -> Status {
-        with_loan(Ticket(ticket), false, |loan, ticket| {
+        with_loan(Ticket(ticket), super::loan::Debt::Answer, |loan, ticket| {
             let function = self.function(*step).ok_or(Status::OPERATION_SUCCEEDED)?;
             let (nspace, first) = (loan.text(nspace.as_ref())?, loan.all(infos)?);
             // SAFETY: the loan keeps the arguments until the provider answers.

@@ -74,6 +74,9 @@ impl Engine {
         limit: Option<Duration>,
         then: Then<LinkId>,
     ) -> Option<LinkId> {
+        // Our server names its user at the end of its socket's name. A tool may attach to any user's server.
+        let named = || Text::from(contact.unix.as_ref()?.rsplit(|&byte| byte == b'-').next()?).parse();
+        let owner = (greeting.role == Role::CLIENT).then(|| named().unwrap_or(self.uid));
         let greeting =
             match self.secured(greeting, contact.security.as_ref()).and_then(|greeting| greeting.encode()) {
                 Ok(greeting) => greeting,
@@ -89,7 +92,7 @@ impl Engine {
         });
         let plain_only = self.settings.names("ptl", "tcp");
         let unix = contact.unix.clone().filter(|_| !plain_only);
-        self.io.push(Io::Connect(link, Destination { tcp: contact.uri.address, unix }));
+        self.io.push(Io::Connect(link, Destination { tcp: contact.uri.address, unix, owner }));
         self.send_bare(link, greeting);
         let upstream = Upstream {
             server: contact.uri.server.clone(),

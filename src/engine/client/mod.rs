@@ -111,7 +111,12 @@ impl Engine {
     }
 
     /// Ends a pending request. A tag that is not pending is a late or repeated reply.
-    fn settle(&mut self, link: LinkId, tag: u32, outcome: impl FnOnce(ReplyForm, Format) -> Result<Answer>) {
+    pub(super) fn settle(
+        &mut self,
+        link: LinkId,
+        tag: u32,
+        outcome: impl FnOnce(ReplyForm, Format) -> Result<Answer>,
+    ) {
         let Some(upstream) = self.client.servers.get_mut(&link) else { return };
         let Some(Pending { form, timer, then }) = upstream.pending.remove(&tag) else { return };
         let outcome = outcome(form, upstream.format);

@@ -44,7 +44,7 @@ impl Cache {
         sent_to: Option<Set<Proc>>,
         now: Instant,
     ) {
-        let bytes = event.encode().map_or(0, |encoded| encoded.len());
+        let bytes = event.memory();
         self.bytes += bytes;
         self.events.push_back(Cached { event, awaits_handler, sent_to, expires: now + self.lifetime, bytes });
         self.evict(now);

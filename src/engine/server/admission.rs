@@ -24,6 +24,8 @@ pub(super) struct Stranger {
     credentials: Credentials,
     /// Runs until the greeting is whole.
     deadline: Option<Timer>,
+    /// The rank that it has been found to be. If the connection ends now, that rank has died.
+    rank: Option<Proc>,
 }
 
 impl Engine {
@@ -65,7 +67,8 @@ impl Engine {
     pub fn link_accepted(&mut self, channel: Channel, credentials: Credentials) -> LinkId {
         let link = self.new_link();
         let deadline = Some(self.after(limits::GREETING_TIME, move |engine| engine.close(link)));
-        self.server.strangers.insert(link, Stranger { channel, credentials, deadline });
+        self.server.strangers.insert(link, Stranger { channel, credentials, deadline, rank: None });
+        self.server.silent.add(link, credentials.uid, self.now);
         link
     }
 
@@ -83,10 +86,12 @@ impl Engine {
         let (deadline, channel, credentials) =
             (stranger.deadline.take(), stranger.channel, stranger.credentials);
         self.cancel(deadline);
+        self.server.silent.remove(link);
         match incompatibility(&greeting, &self.settings)
             .map_or_else(|| self.identify(&greeting, channel, credentials), Err)
         {
             Ok(caller) => {
+                self.server.strangers.entry(link).and_modify(|it| it.rank = Some(caller.proc.clone()));
                 self.ensure_set_up(&caller.proc.nspace.clone(), move |engine, result| match result {
                     Ok(()) => engine.announce(link, caller),
                     Err(status) => {
@@ -127,6 +132,9 @@ impl Engine {
                 );
             }
         }
+        if member.links.len() >= limits::CONNECTIONS_PER_RANK {
+            return Err(format!("that rank has {} connections already", limits::CONNECTIONS_PER_RANK));
+        }
         let (uid, gid, object, version) = (member.uid, member.gid, member.object, greeting.version);
         Ok(Caller {
             proc: proc.clone(),
@@ -143,6 +151,13 @@ impl Engine {
     fn refuse(&mut self, link: LinkId, greeting: &Greeting, reason: &str) {
         let who = greeting.identity.as_ref().map_or("a process".into(), Proc::to_string);
         log::error!("server {} (ferropmix) refused {who} (PMIx {}): {reason}", self.me(), greeting.version);
+        self.turn_away(link);
+    }
+
+    /// Closes a connection without taking that for a death.
+    fn turn_away(&mut self, link: LinkId) {
+        self.server.strangers.entry(link).and_modify(|stranger| stranger.rank = None);
+        self.server.peers.entry(link).and_modify(|peer| peer.finalized = true);
         self.close(link);
     }
 
@@ -163,8 +178,7 @@ impl Engine {
                 && status != Status::NOT_SUPPORTED
             {
                 log::error!("server {}: the host refused {proc} ({status})", engine.me());
-                engine.server.peers.entry(link).and_modify(|peer| peer.finalized = true);
-                engine.close(link);
+                engine.turn_away(link);
             }
         });
         self.when_upcall_returns(ticket, move |engine| engine.admit(link, caller, Some(ticket)));
@@ -178,7 +192,7 @@ impl Engine {
         let still_here = self.server.strangers.contains_key(&link);
         let Some(member) = self.server.member_mut(&proc).filter(registered).filter(|_| still_here) else {
             self.forget_upcall(announcement);
-            return self.close(link);
+            return self.turn_away(link);
         };
         member.links.push(link);
         self.server.strangers.remove(&link);
@@ -203,6 +217,16 @@ impl Engine {
     pub(in crate::engine) fn peer_lost(&mut self, link: LinkId, cause: &str) {
         if let Some(stranger) = self.server.strangers.remove(&link) {
             log::debug!("a connection ended before it was admitted: {cause}");
+            self.server.silent.remove(link);
+            let was_its_only_life = |proc: &Proc| {
+                self.server
+                    .member(proc)
+                    .is_some_and(|member| member.links.is_empty() && !member.presence.is_gone())
+            };
+            if let Some(proc) = stranger.rank.filter(was_its_only_life) {
+                self.set_presence(&proc, Presence::Died);
+                self.raise(Status::LOST_CONNECTION, proc, Vec::new());
+            }
             return self.cancel(stranger.deadline);
         }
         let Some(peer) = self.server.peers.remove(&link) else { return };

@@ -1,20 +1,18 @@
 //! Files that ranks ask the server to remove when they or their job end.
 
-use std::collections::BTreeMap;
-
 use super::Call;
 use crate::abi::PMIX_ERR_CONFLICTING_CLEANUP_DIRECTIVES;
-use crate::engine::Engine;
-use crate::sys::remove::{self, Removal};
+use crate::engine::{Done, Engine, Style, Timer};
+pub(super) use crate::sys::remove::Orders;
+use crate::sys::remove::{Removal, View};
 use crate::types::{Directives, Info, Proc, Result, Set, Status, Text, key, limits};
 use crate::wire::{Answer, Request};
 
+/// A job's clean-ups that are under way.
 #[derive(Default)]
-pub(super) struct Orders {
-    /// The user and group whose rights the removal has.
-    ids: (u32, u32),
-    paths: BTreeMap<Text, Removal>,
-    spared: Set<Text>,
+pub(super) struct Removing {
+    count: usize,
+    waiters: Vec<Timer>,
 }
 
 fn is_about_cleanup(info: &Info) -> bool {
@@ -82,6 +80,15 @@ impl Engine {
 
         let caller = &call.caller;
         let namespace = self.server.namespaces.entry(caller.proc.nspace.clone()).or_default();
+        // Orders pile up if their file system hangs.
+        if self
+            .server
+            .removing
+            .get(&caller.proc.nspace)
+            .is_some_and(|it| it.count > 2 * namespace.members.len() + 2)
+        {
+            return Err(Status::OUT_OF_RESOURCE);
+        }
         let orders = match namespace.members.get_mut(&caller.proc.rank) {
             Some(member) if targets == [caller.proc.clone()] => &mut member.cleanup,
             _ => &mut namespace.cleanup,
@@ -96,16 +103,45 @@ impl Engine {
         if new.iter().any(|(path, _)| spared.contains(path) || orders.spared.contains(path)) {
             return Err(Status(PMIX_ERR_CONFLICTING_CLEANUP_DIRECTIVES));
         }
+        if held == 0 {
+            orders.view = caller.pid.and_then(View::of);
+        }
         orders.ids = (caller.uid, caller.gid);
         orders.paths.extend(new);
         orders.spared.extend(spared);
         Ok(())
     }
 
-    pub(super) fn clean_up(&mut self, orders: Orders) {
-        if !orders.paths.is_empty() {
-            // Backwards, so that what is inside a directory goes before the directory.
-            self.run_outside(move || remove::as_user(orders.ids, orders.paths.iter().rev(), &orders.spared));
+    pub(super) fn clean_up(&mut self, nspace: &Text, orders: Orders) {
+        if orders.paths.is_empty() {
+            return;
         }
+        let nspace = nspace.clone();
+        self.server.removing.entry(nspace.clone()).or_default().count += 1;
+        self.queue_chore(Box::new(move || orders.carry_out()), move |engine| {
+            let Some(removing) = engine.server.removing.get_mut(&nspace) else { return };
+            removing.count -= 1;
+            if removing.count == 0 {
+                let waiters = engine.server.removing.remove(&nspace).unwrap_or_default().waiters;
+                waiters.into_iter().for_each(|timer| engine.expire(timer));
+            }
+        });
+    }
+
+    /// Runs `then` when the job's clean-ups are over, or have had [`limits::CLEANUP_TIME`].
+    pub(super) fn when_cleaned(&mut self, nspace: &Text, then: impl FnOnce(&mut Self) + Send + 'static) {
+        if !self.server.removing.contains_key(nspace) {
+            return then(self);
+        }
+        let timer = self.after(limits::CLEANUP_TIME, then);
+        self.server.removing.entry(nspace.clone()).or_default().waiters.push(timer);
+    }
+
+    /// Answers a deregistration, after which the host expects the files to be gone.
+    pub fn complete_when_cleaned(&mut self, nspace: &Text, done: Done<()>) {
+        if done.style() == Style::Nested {
+            return self.complete(done, Ok(()));
+        }
+        self.when_cleaned(nspace, |engine| engine.complete(done, Ok(())));
     }
 }

@@ -64,6 +64,8 @@ pub struct Round {
     /// When the most impatient participant's `PMIX_TIMEOUT` runs out.
     deadline: Option<(Instant, Timer)>,
     census: Census,
+    /// A round that has failed outlasts its calls.
+    charges: Vec<super::quota::Charge>,
     id: u64,
 }
 
@@ -165,6 +167,7 @@ impl Engine {
             started: self.now,
             deadline: None,
             census: self.census(signature),
+            charges: Vec::new(),
             id: self.server.collectives.started,
         }
     }
@@ -224,6 +227,7 @@ impl Engine {
             round.failure = Some(Status::LOST_CONNECTION);
         }
         if let Some(status) = round.failure {
+            round.charges.extend(round.calls.iter().filter_map(|call| call.charge.clone()));
             self.fail_calls(std::mem::take(&mut round.calls), status);
         }
         round.census.local.is_some_and(|local| round.arrived.len() + missing >= local)

@@ -2,11 +2,17 @@
 
 use std::sync::Arc;
 
+use bytes::Bytes;
+
 use super::collective::Kind;
+use super::quota::Charge;
 use crate::engine::query::Resolve;
-use crate::engine::{Body, Engine, LinkId, SharedBody, Then, Upcall};
+use crate::engine::{Body, Engine, Io, LinkId, SharedBody, Then, Upcall};
 use crate::types::{Info, Proc, Result, Status, key, limits};
 use crate::wire::{Answer, Format, Frame, Header, Reader, ReplyForm, Request, Version, tag};
+
+/// How many messages, and gets that they make the server look at again, a peer has before it is the others' turn.
+const EFFORT_PER_TURN: usize = 1024;
 
 /// Who is asking. The ids are verified.
 #[derive(Clone, Debug)]
@@ -27,6 +33,7 @@ pub struct Call {
     pub caller: Arc<Caller>,
     form: ReplyForm,
     route: Route,
+    pub(super) charge: Option<Charge>,
 }
 
 enum Route {
@@ -52,25 +59,46 @@ impl Engine {
         if !self.server.peers.contains_key(&link) {
             return self.read_greeting(link);
         }
+        self.links.effort = 0;
+        let queued = self.io_bytes;
         while let Some(Frame { tag, body }) = self.next_frame(link)? {
-            let peer = self.server.peers.get_mut(&link).ok_or(Status::LOST_CONNECTION)?;
             if tag == tag::HEARTBEAT {
                 self.heartbeat_received(link);
-                continue;
+            } else {
+                self.serve_message(link, tag, body)?;
             }
-            peer.open_requests += 1;
-            let request = match Request::decode(&mut Reader::new(body, Format::Plain), peer.caller.version) {
-                Ok(request @ Request::Finalize {}) => Ok(request),
-                _ if peer.orphaned => Err(Status::NOT_FOUND),
-                _ if peer.open_requests > limits::REQUESTS_PER_PEER => Err(Status::OUT_OF_RESOURCE),
-                decoded => decoded,
-            };
-            let form = request.as_ref().map_or(ReplyForm::Bare, Request::reply_form);
-            let call = Call { caller: peer.caller.clone(), form, route: Route::Peer { link, tag } };
-            match request {
-                Ok(request) => self.serve(call, request),
-                Err(status) => self.respond(call, Err(status)),
+            self.links.effort += 1;
+            let had_its_turn =
+                self.links.effort > EFFORT_PER_TURN || self.io_bytes - queued > limits::BACKLOG_PAUSE_BYTES;
+            if had_its_turn && !self.inbox(link)?.unread().is_empty() {
+                self.io.push(Io::Resume(link));
+                break;
             }
+        }
+        Ok(())
+    }
+
+    fn serve_message(&mut self, link: LinkId, tag: u32, body: Bytes) -> Result<()> {
+        let peer = self.server.peers.get_mut(&link).ok_or(Status::LOST_CONNECTION)?;
+        peer.open_requests += 1;
+        let (caller, length, mut input) = (peer.caller.clone(), body.len(), Reader::new(body, Format::Plain));
+        let decoded = Request::decode(&mut input, caller.version);
+        let form = decoded.as_ref().map_or(ReplyForm::Bare, Request::reply_form);
+        let allowed = match decoded {
+            Ok(Request::Finalize {}) => Ok(None),
+            _ if peer.orphaned => Err(Status::NOT_FOUND),
+            _ if peer.open_requests > limits::REQUESTS_PER_PEER => Err(Status::OUT_OF_RESOURCE),
+            _ => self.server.charge(&caller, length, input.decoded()).map(Some),
+        };
+        let mut call = Call { caller, form, route: Route::Peer { link, tag }, charge: None };
+        match allowed.and_then(|charge| Ok((charge, decoded?))) {
+            Ok((charge, request)) => {
+                call.charge.clone_from(&charge);
+                self.server.quotas.current = charge;
+                self.serve(call, request);
+                self.server.quotas.current = None;
+            }
+            Err(status) => self.respond(call, Err(status)),
         }
         Ok(())
     }
@@ -91,7 +119,12 @@ impl Engine {
         let caller =
             Caller { proc, uid, gid, pid: Some(self.pid), object: 0, version: Version::OURS, native: true };
         self.serve(
-            Call { caller: Arc::new(caller), form: request.reply_form(), route: Route::Own(then) },
+            Call {
+                caller: Arc::new(caller),
+                form: request.reply_form(),
+                route: Route::Own(then),
+                charge: None,
+            },
             request,
         );
     }
@@ -168,8 +201,14 @@ impl Engine {
         // Its files are gone by the time that the host hears of it, so a host can remove what is left.
         let orders = self.server.member_mut(&call.caller.proc).filter(|member| member.links.len() == 1);
         let orders = orders.map(|member| std::mem::take(&mut member.cleanup));
-        self.clean_up(orders.unwrap_or_default());
-        self.upcall(upcall, |engine, _| engine.respond(call, Ok(Answer::default())));
+        let (nspace, link) = (call.caller.proc.nspace.clone(), call.link());
+        self.clean_up(&nspace, orders.unwrap_or_default());
+        self.when_cleaned(&nspace, move |engine| {
+            let ticket = engine.upcall(upcall, |engine, _| engine.respond(call, Ok(Answer::default())));
+            let peer = link.and_then(|link| engine.server.peers.get_mut(&link));
+            let unwanted = peer.map_or(Some(ticket), |peer| peer.announcement.replace(ticket));
+            engine.forget_upcall(unwanted);
+        });
     }
 
     pub(in crate::engine) fn respond(&mut self, call: Call, outcome: Result<Answer>) {

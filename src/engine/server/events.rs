@@ -7,8 +7,8 @@ use super::Call;
 use crate::abi::*;
 use crate::engine::events::{check_event, in_range, is_system_code, reaches_defaults};
 use crate::engine::{Body, Engine, LinkId, Upcall};
-use crate::types::{Directives, Info, Map, Proc, Set, Status, key};
-use crate::wire::{Answer, Event, Header, Request, tag};
+use crate::types::{Directives, Info, Map, Set, Status, key};
+use crate::wire::{Answer, Event, Format, Header, Reader, Request, tag};
 
 /// How a client names its default handlers when it deregisters them.
 const DEFAULT_HANDLERS: Status = Status(i32::MIN);
@@ -24,9 +24,14 @@ pub(super) struct Subscribers {
     system_demand: Map<Status, usize>,
 }
 
-/// Its source has run its own handlers already.
-fn is_recipient(event: &Event, proc: &Proc) -> bool {
-    *proc != event.source && in_range(event, proc)
+impl super::Server {
+    /// Its source has run its own handlers already. Another user hears of it only by being named.
+    fn is_recipient(&self, event: &Event, caller: &super::Caller, own_uid: u32) -> bool {
+        let may_hear = || self.access(caller, &event.source.nspace, own_uid) == Some(true);
+        caller.proc != event.source
+            && in_range(event, &caller.proc)
+            && (event.range == PMIX_RANGE_CUSTOM || may_hear())
+    }
 }
 
 impl Engine {
@@ -37,7 +42,15 @@ impl Engine {
         range: pmix_data_range_t,
         info: Vec<Info>,
     ) {
-        let event = Arc::new(Event { code, source: call.caller.proc.clone(), range, info });
+        const SMALL: usize = 64 * 1024;
+        let mut event = Arc::new(Event { code, source: call.caller.proc.clone(), range, info });
+        // Byte objects are views of the message, and would keep all of it, padding included, in the cache.
+        if call.charge.as_ref().is_some_and(|charge| charge.bytes() > SMALL) {
+            match event.encode().and_then(|bytes| Event::decode(&mut Reader::new(bytes, Format::Plain))) {
+                Ok(copy) => event = copy.into(),
+                Err(status) => return self.respond(call, Err(status)),
+            }
+        }
         let checked = check_event(&event);
         if checked.is_ok() && range != PMIX_RANGE_PROC_LOCAL {
             self.pass_to_host(&event);
@@ -63,7 +76,7 @@ impl Engine {
             self.server
                 .peers
                 .get(link)
-                .is_some_and(|peer| !peer.orphaned && is_recipient(event, &peer.caller.proc))
+                .is_some_and(|peer| !peer.orphaned && self.server.is_recipient(event, &peer.caller, self.uid))
         };
         let links: Vec<_> = by_code
             .get(&Some(event.code))
@@ -99,7 +112,7 @@ impl Engine {
         added.iter().for_each(|&key| _ = subscribers.by_code.entry(key).or_default().insert(link));
         self.want_from_host(added.into_iter().flatten().filter(|&code| is_system_code(code)).collect());
 
-        let proc = call.caller.proc.clone();
+        let (caller, proc) = (call.caller.clone(), call.caller.proc.clone());
         self.respond(call, Ok(Answer::default()));
         let held = &self.server.subscribers.by_link[&link];
         let missed: Vec<_> = (self.events.cache.current(self.now))
@@ -107,7 +120,7 @@ impl Engine {
                 held.contains(&Some(cached.event.code))
                     || held.contains(&None) && reaches_defaults(&cached.event)
             })
-            .filter(|cached| is_recipient(&cached.event, &proc))
+            .filter(|cached| self.server.is_recipient(&cached.event, &caller, self.uid))
             .filter_map(|cached| cached.sent_to.as_mut()?.insert(proc.clone()).then(|| cached.event.clone()))
             .collect();
         missed.iter().for_each(|event| self.send_event(event, &[link]));

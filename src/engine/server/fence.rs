@@ -96,25 +96,32 @@ impl Engine {
     }
 
     fn finish_fence(&mut self, round: Round, blob: Bytes) {
-        let reply = self.harvest(&round, blob).and_then(|harvests| {
-            let mut out = Writer::default();
-            out.item(&Status::SUCCESS);
-            if round.calls.iter().any(|call| call.caller.native) {
-                harvests
-                    .iter()
-                    .for_each(|(nspace, harvest)| _ = out.item(nspace).byte_object(harvest.bytes()));
+        let harvests = match self.harvest(&round, blob) {
+            Ok(harvests) => harvests,
+            Err(status) => return self.fail_calls(round.calls, status),
+        };
+        // Taking part in a fence with another user's job gives no right to its data.
+        let mut replies = Map::default();
+        for call in round.calls {
+            if !call.caller.native {
+                self.respond(call, Ok(Answer::default()));
+                continue;
             }
-            Ok(SharedBody::new(out.finish()?))
-        });
-        match reply {
-            Ok(reply) => round.calls.into_iter().for_each(|call| {
-                if call.caller.native {
-                    self.respond_shared(call, &reply)
-                } else {
-                    self.respond(call, Ok(Answer::default()))
-                }
-            }),
-            Err(status) => self.fail_calls(round.calls, status),
+            let reply =
+                replies.entry((call.caller.proc.nspace.clone(), call.caller.uid)).or_insert_with(|| {
+                    let mut out = Writer::default();
+                    out.item(&Status::SUCCESS);
+                    for (nspace, harvest) in
+                        harvests.iter().filter(|(nspace, _)| self.may_read(&call.caller, nspace))
+                    {
+                        out.item(nspace).byte_object(harvest.bytes());
+                    }
+                    out.finish().map(SharedBody::new)
+                });
+            match reply {
+                Ok(reply) => self.respond_shared(call, reply),
+                Err(status) => self.respond(call, Err(*status)),
+            }
         }
     }
 
@@ -158,12 +165,21 @@ impl Engine {
             harvests.push((nspace, Harvest::gather(rows)?));
         }
         if from_other_nodes {
-            harvests.iter().for_each(|(nspace, harvest)| self.keep_harvest(nspace, harvest));
+            harvests.iter().for_each(|(nspace, harvest)| self.keep_harvest(round, nspace, harvest));
         }
         Ok(harvests)
     }
 
-    fn keep_harvest(&mut self, nspace: &Text, harvest: &Harvest) {
+    /// A host may answer after the jobs have ended, and then no one would remove the data again.
+    fn keep_harvest(&mut self, round: &Round, nspace: &Text, harvest: &Harvest) {
+        let mut is_wanted = round.arrived.contains(self.me());
+        for job in round.signature.jobs().map(|procs| &procs[0].nspace) {
+            let is_here = self.server.namespaces.get(job).is_some_and(|it| !it.members.is_empty());
+            is_wanted |= is_here && self.keep_for(job, nspace).is_ok();
+        }
+        if !is_wanted {
+            return;
+        }
         self.store_mut().job_mut(nspace).add_harvest(harvest.clone());
         self.retry_gets(&Proc::wildcard(nspace.clone()));
     }

@@ -1,7 +1,7 @@
 //! Gets from clients and from other nodes, and direct modex.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 
@@ -9,7 +9,7 @@ use super::{Call, Presence};
 use crate::abi::*;
 use crate::engine::{Done, Engine, LinkId, Timer, Upcall};
 use crate::store::{ImageBuilder, NODE_RESOURCES_KEY, RankShape, Row, Scope, is_secret};
-use crate::types::{Directives, Info, Map, Proc, Result, Set, Status, Text, Value, key};
+use crate::types::{Directives, Info, Map, Proc, Result, Set, Status, Text, Value, key, limits};
 use crate::wire::{Answer, Format, Reader, Writer};
 
 /// With no `PMIX_TIMEOUT`, how long a get waits for a key that its local owner seems not to be going to put.
@@ -24,6 +24,10 @@ pub(super) struct Gets {
     for_other_nodes: BTreeMap<Proc, Vec<Done<Bytes>>>,
     /// What the host has been asked for: a process and a key.
     fetching: Set<(Proc, Option<Text>)>,
+    /// The owners whose news has yet to reach all who wait for it.
+    postponed: Set<Proc>,
+    /// Which owners were found to be in a round, and when that was.
+    in_round: (Option<Instant>, Map<Proc, bool>),
     started: u64,
 }
 
@@ -37,6 +41,10 @@ struct Waiting {
 
 impl Engine {
     pub(super) fn serve_get(&mut self, call: Call, target: Proc, key: Option<Text>, info: Vec<Info>) {
+        if target.nspace.len() > PMIX_MAX_NSLEN || key.as_ref().is_some_and(|key| key.len() > PMIX_MAX_KEYLEN)
+        {
+            return self.respond(call, Err(Status::BAD_PARAM));
+        }
         let target = self.store.resolve_target(target);
         let (scope, limit) = match Scope::new(&info).and_then(|scope| Ok((scope, info.timeout()?))) {
             Ok(checked) => checked,
@@ -47,6 +55,9 @@ impl Engine {
         waiting.scope.refresh &= target.is_single() && !local;
         if let Some(outcome) = self.try_get(&target, &waiting) {
             return self.respond(waiting.call, outcome);
+        }
+        if let Err(status) = self.keep_for(&waiting.call.caller.proc.nspace, &target.nspace) {
+            return self.respond(waiting.call, Err(status));
         }
         self.server.gets.started += 1;
         let id = (target, self.server.gets.started);
@@ -66,8 +77,11 @@ impl Engine {
 
     /// The outcome of a get, unless it has to wait.
     fn try_get(&mut self, target: &Proc, get: &Waiting) -> Option<Result<Answer>> {
-        if !self.may_read(&get.call.caller, &target.nspace) {
-            return Some(Err(Status::NO_PERMISSIONS));
+        let at_once = get.scope.immediate || get.scope.optional;
+        match self.server.access(&get.call.caller, &target.nspace, self.uid) {
+            Some(true) => {}
+            Some(false) => return Some(Err(Status::NO_PERMISSIONS)),
+            None => return at_once.then_some(Err(Status::NOT_FOUND)),
         }
         let held = self.store.lookup(target, get.key.as_deref(), &get.scope).filter(|_| !get.scope.refresh);
         let is_outsider = get.call.link().is_some() && get.call.caller.proc.nspace != target.nspace;
@@ -89,7 +103,6 @@ impl Engine {
             self.store.job(&target.nspace).and_then(|job| job.row(target.rank)).is_some()
                 || member.is_some_and(|member| member.remote.is_some())
         };
-        let at_once = get.scope.immediate || get.scope.optional;
         if let Some(value) = held.filter(|_| get.key.is_some() || !target.is_single() || at_once || has_put())
         {
             return Some(self.get_reply(target, get, value));
@@ -190,13 +203,25 @@ impl Engine {
             .is_some_and(|member| member.remote.is_some() || member.presence != Presence::Expected);
         let has_own_get = |link| self.server.gets.by_link.get(link).is_some_and(|ids| !ids.is_empty());
         let is_waiting = self.server.member(owner).is_some_and(|member| member.links.iter().any(has_own_get))
-            || self.rounds().any(|round| round.arrived.contains(owner));
+            || self.is_in_round(owner);
         if has_moved_on || is_waiting {
             return self.end_get(&id, Err(Status::NOT_FOUND));
         }
         let expiring = id.clone();
         let timer = self.after(PATIENCE, move |engine| engine.reconsider_get(expiring));
         self.server.gets.waiting.entry(id).and_modify(|waiting| waiting.timer = Some(timer));
+    }
+
+    /// All rounds are searched once for each owner, however many gets fall due together.
+    fn is_in_round(&mut self, owner: &Proc) -> bool {
+        let (when, mut found) = std::mem::take(&mut self.server.gets.in_round);
+        if when != Some(self.now) {
+            found.clear();
+        }
+        let search = || self.rounds().any(|round| round.arrived.contains(owner));
+        let answer = *found.entry(owner.clone()).or_insert_with(search);
+        self.server.gets.in_round = (Some(self.now), found);
+        answer
     }
 
     /// The gets that wait for `owner`, or with the wildcard for anything of its job.
@@ -211,12 +236,27 @@ impl Engine {
             return;
         }
         for id in self.gets_for(owner) {
+            self.links.effort += 1;
+            if self.io_bytes > limits::BACKLOG_BYTES / 16 {
+                // The transport has to see these replies, and whether they are read, before there are more.
+                return self.retry_gets_later(owner);
+            }
             if self.retry_get(&id) {
                 self.fetch_if_remote(&id);
             }
         }
         for (proc, requests) in self.take_host_requests(owner) {
             requests.into_iter().for_each(|done| self.dmodex_request(proc.clone(), done));
+        }
+    }
+
+    fn retry_gets_later(&mut self, owner: &Proc) {
+        if self.server.gets.postponed.insert(owner.clone()) {
+            let owner = owner.clone();
+            self.after(Duration::from_nanos(1), move |engine| {
+                engine.server.gets.postponed.remove(&owner);
+                engine.retry_gets(&owner);
+            });
         }
     }
 
@@ -290,7 +330,9 @@ impl Engine {
             let mut builder = ImageBuilder::default();
             builder.add(key::JOB_INFO_ARRAY, &input.until_end(Reader::key_value)?.into())?;
             let image = builder.finish(&self.store.hostname)?;
+            let is_guest = !self.server.namespaces.contains_key(&owner.nspace);
             self.register_nspace(&owner.nspace, None, image.into())?;
+            self.server.namespaces.entry(owner.nspace.clone()).and_modify(|it| it.is_guest = is_guest);
         }
         Ok(())
     }

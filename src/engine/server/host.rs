@@ -4,8 +4,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use super::Call;
-use crate::engine::{Action, Engine, Then, Ticket, Timer, Upcall};
-use crate::types::{Directives, Info, Map, Result, Status, key};
+use super::quota::Charge;
+use crate::engine::{Action, Chore, Engine, Then, Ticket, Timer, Upcall};
+use crate::types::{Directives, Info, Map, Result, Status, key, limits};
 use crate::wire::{Answer, Request};
 
 /// Shared by all engines of a process, so that an answer meant for an earlier one finds nothing.
@@ -14,6 +15,8 @@ static TICKETS_ISSUED: AtomicUsize = AtomicUsize::new(0);
 #[derive(Default)]
 pub(super) struct Upcalls {
     unanswered: Map<Ticket, (Then<Answer>, Option<Timer>)>,
+    /// The host has the arguments until it answers, even if no one waits for that any more.
+    charges: Map<Ticket, (Charge, Option<Timer>)>,
     on_return: Map<Ticket, Box<dyn FnOnce(&mut Engine) + Send>>,
 }
 
@@ -24,17 +27,30 @@ impl Engine {
         upcall: Upcall,
         then: impl FnOnce(&mut Self, Result<Answer>) + Send + 'static,
     ) -> Ticket {
-        let ticket = Ticket(TICKETS_ISSUED.fetch_add(1, Ordering::Relaxed) + 1);
-        self.server.upcalls.unanswered.insert(ticket, (Box::new(then), None));
+        let ticket = self.await_answer(Box::new(then));
+        if let Some(charge) = self.server.quotas.current.clone() {
+            self.server.upcalls.charges.insert(ticket, (charge, None));
+        }
         self.server.stalls.upcall_made(ticket, &upcall, self.now);
         self.actions.push_back(Action::Upcall(ticket, Box::new(upcall)));
+        ticket
+    }
+
+    pub(super) fn queue_chore(&mut self, chore: Chore, then: impl FnOnce(&mut Self) + Send + 'static) {
+        let ticket = self.await_answer(Box::new(|engine, _| then(engine)));
+        self.actions.push_back(Action::Chore(ticket, chore));
+    }
+
+    fn await_answer(&mut self, then: Then<Answer>) -> Ticket {
+        let ticket = Ticket(TICKETS_ISSUED.fetch_add(1, Ordering::Relaxed) + 1);
+        self.server.upcalls.unanswered.insert(ticket, (then, None));
         ticket
     }
 
     /// Fails the upcall with `PMIX_ERR_TIMEOUT` if the host takes longer than `limit`.
     pub(in crate::engine) fn limit_upcall(&mut self, ticket: Ticket, limit: Option<Duration>) {
         let timer = limit
-            .map(|limit| self.after(limit, move |engine| engine.host_answered(ticket, Err(Status::TIMEOUT))));
+            .map(|limit| self.after(limit, move |engine| engine.settle_upcall(ticket, Err(Status::TIMEOUT))));
         self.server.upcalls.unanswered.entry(ticket).and_modify(|(_, slot)| *slot = timer);
     }
 
@@ -54,6 +70,12 @@ impl Engine {
 
     /// Only the first answer to a ticket counts.
     pub fn host_answered(&mut self, ticket: Ticket, outcome: Result<Answer>) {
+        let timer = self.server.upcalls.charges.remove(&ticket).and_then(|(_, timer)| timer);
+        self.cancel(timer);
+        self.settle_upcall(ticket, outcome);
+    }
+
+    fn settle_upcall(&mut self, ticket: Ticket, outcome: Result<Answer>) {
         self.server.stalls.upcall_ended(ticket);
         let Some((then, timer)) = self.server.upcalls.unanswered.remove(&ticket) else { return };
         self.cancel(timer);
@@ -64,6 +86,13 @@ impl Engine {
     pub fn upcall_returned(&mut self, ticket: Ticket, status: Status) {
         if status != Status::SUCCESS {
             self.host_answered(ticket, Answer::with_status(status));
+        } else if self.server.upcalls.charges.contains_key(&ticket)
+            && !self.server.upcalls.unanswered.contains_key(&ticket)
+        {
+            // It was only a notice, which the host need not answer.
+            let timer = self
+                .after(limits::NOTICE_TIME, move |engine| _ = engine.server.upcalls.charges.remove(&ticket));
+            self.server.upcalls.charges.entry(ticket).and_modify(|(_, slot)| *slot = Some(timer));
         }
         if let Some(then) = self.server.upcalls.on_return.remove(&ticket) {
             then(self);

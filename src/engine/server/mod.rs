@@ -9,15 +9,18 @@ mod distances;
 mod events;
 mod fence;
 mod get;
+mod guests;
 mod host;
 mod job_reply;
 mod log;
 mod monitor;
 mod output;
 mod query;
+mod quota;
 mod registry;
 mod setup;
 mod stalls;
+mod strangers;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -37,6 +40,7 @@ pub(super) struct Server {
     listening: Option<Listening>,
     /// Connections that have not been admitted yet.
     strangers: Map<LinkId, admission::Stranger>,
+    silent: strangers::Silent,
     peers: Map<LinkId, Peer>,
     namespaces: Map<Text, Namespace>,
     upcalls: host::Upcalls,
@@ -46,6 +50,9 @@ pub(super) struct Server {
     readers: output::Readers,
     monitors: monitor::Monitors,
     subscribers: events::Subscribers,
+    quotas: quota::Quotas,
+    guests: guests::Guests,
+    removing: Map<Text, cleanup::Removing>,
 }
 
 /// An admitted connection.
@@ -58,7 +65,7 @@ struct Peer {
     open_requests: usize,
     /// The other jobs whose description it has been sent.
     described: Set<Text>,
-    /// The host's `client_connected` upcall, which some hosts never answer.
+    /// The host's `client_connected` upcall and then its `client_finalized`, which some hosts never answer.
     announcement: Option<super::Ticket>,
 }
 
@@ -72,6 +79,8 @@ struct Namespace {
     gone: usize,
     /// The user whose job it is, once that is known.
     owner: Option<u32>,
+    /// Whether only a direct modex has described it, so that the host will not deregister it.
+    is_guest: bool,
     /// The jobs that the host has connected with this one.
     connected: Set<Text>,
     replies: job_reply::Replies,
@@ -92,6 +101,7 @@ struct Member {
     remote: Option<Row>,
     /// Whether its local peers have been sent its latest commit.
     shared: bool,
+    account: quota::Account,
     cleanup: cleanup::Orders,
 }
 

@@ -8,6 +8,23 @@ use crate::engine::{Engine, events};
 use crate::store::Image;
 use crate::types::{Directives, Info, Proc, Result, Text, Value, key};
 
+impl super::Server {
+    /// Whether a caller may read a job: it is the same user's, or the host has connected the two.
+    /// `None` until the host has said whose it is. `own_uid` is the server's.
+    pub(super) fn access(&self, caller: &super::Caller, nspace: &Text, own_uid: u32) -> Option<bool> {
+        if caller.proc.nspace == *nspace || [0, own_uid].contains(&caller.uid) {
+            return Some(true);
+        }
+        let Some(namespace) = self.namespaces.get(nspace) else { return Some(true) };
+        match namespace.owner {
+            _ if namespace.connected.contains(&caller.proc.nspace) => Some(true),
+            Some(owner) => Some(owner == caller.uid),
+            // With no ranks here and no `PMIX_USERID`, the host never will.
+            None => (namespace.local_count == Some(0)).then_some(true),
+        }
+    }
+}
+
 impl Engine {
     /// A job that is registered again keeps what the new description does not replace.
     pub fn register_nspace(
@@ -28,6 +45,7 @@ impl Engine {
         let namespace = self.server.namespaces.entry(nspace.clone()).or_default();
         namespace.local_count = local_count.or(namespace.local_count).or(Some(0));
         namespace.owner = namespace.owner.or_else(|| image.job_value(key::USERID)?.as_integer());
+        namespace.is_guest = false;
         namespace.replies.clear();
         self.store_mut().job_mut(nspace).image = image;
         self.setup_registered(nspace);
@@ -52,7 +70,12 @@ impl Engine {
         self.abandon_collectives(nspace);
         self.abandon_gets(&Proc::wildcard(nspace.clone()));
         self.retire_namespace(nspace);
+        self.dismiss_guests_of(nspace);
+        self.server.peers.values_mut().for_each(|peer| _ = peer.described.remove(nspace));
         if !self.events.cache.is_empty() {
+            for sent_to in self.events.cache.current(self.now).filter_map(|cached| cached.sent_to.as_mut()) {
+                sent_to.retain(|proc| proc.nspace != *nspace);
+            }
             // A later job may have the same name. News of this one's end is for others, and stays.
             self.events.cache.retain(|cached| {
                 cached.event.source.nspace != *nspace
@@ -75,14 +98,14 @@ impl Engine {
                 .entry(other.clone())
                 .and_modify(|other| _ = other.connected.remove(nspace));
         }
-        namespace.members.into_values().for_each(|member| self.clean_up(member.cleanup));
-        self.clean_up(namespace.cleanup);
+        namespace.members.into_values().for_each(|member| self.clean_up(nspace, member.cleanup));
+        self.clean_up(nspace, namespace.cleanup);
     }
 
     /// The job itself may be registered later, as Open MPI 4 does.
     pub fn register_client(&mut self, proc: &Proc, uid: u32, gid: u32, object: usize) {
         let namespace = self.server.namespaces.entry(proc.nspace.clone()).or_default();
-        namespace.owner = Some(uid);
+        (namespace.owner, namespace.is_guest) = (Some(uid), false);
         let member = namespace.members.entry(proc.rank).or_default();
         (member.uid, member.gid, member.object) = (uid, gid, object);
         let was_gone = member.presence.is_gone();
@@ -114,7 +137,7 @@ impl Engine {
             std::mem::take(&mut member.cleanup)
         };
         namespace.gone = namespace.gone + usize::from(presence.is_gone()) - usize::from(before.is_gone());
-        self.clean_up(cleanup);
+        self.clean_up(&proc.nspace, cleanup);
         if presence.is_gone() {
             self.abandon_gets(proc);
         }
@@ -123,15 +146,8 @@ impl Engine {
         }
     }
 
-    /// Whether a caller may read a job: it is the same user's, or the host has connected the two.
     pub(super) fn may_read(&self, caller: &super::Caller, nspace: &Text) -> bool {
-        let Some(namespace) = self.server.namespaces.get(nspace) else { return true };
-        // Until the host registers the ranks that it has announced, the job is no one's.
-        let unowned = namespace.owner.is_none() && namespace.local_count.is_none_or(|count| count == 0);
-        [Some(0), Some(self.uid), namespace.owner].contains(&Some(caller.uid))
-            || caller.proc.nspace == *nspace
-            || namespace.connected.contains(&caller.proc.nspace)
-            || unowned
+        self.server.access(caller, nspace, self.uid) == Some(true)
     }
 
     /// Values for every job, now and later. One that is there already is replaced.
