@@ -4,6 +4,7 @@ use std::ffi::c_int;
 
 use super::boundary::{guard, guard_code, guard_or};
 use super::call::{self, LOCAL, PEER};
+use super::tool;
 use crate::abi::*;
 use crate::cmem::{self, CCode, Mirror, read_all};
 use crate::engine::client::Contact;
@@ -89,9 +90,16 @@ pub unsafe extern "C" fn PMIx_Init(
 ) -> pmix_status_t {
     guard_code(|| {
         let info: Vec<Info> = unsafe { read_all(info, ninfo) }?;
-        info.refuse_unhandled(&[support::ANY_INIT, support::MODEL].concat())?;
+        info.refuse_unhandled(&[support::ANY_INIT, support::MODEL, support::ATTACH].concat())?;
         let mut life = progress::life()?;
-        let connected = life.join().is_some() || start_client(&mut life, &info)?;
+        let connected = match life.join() {
+            Some(library) => tool::attach::attach_singleton(&library, &info).map(|_| true),
+            None if start_client(&mut life, &info)? => {
+                tool::parent::await_debugger(&progress::initialized()?, false).map(|()| true)
+            }
+            None => tool::attach::attach_singleton(&progress::initialized()?, &info),
+        };
+        let connected = connected.inspect_err(|_| _ = finalize(&mut life))?;
         drop(life);
         let me = progress::initialized()?.snapshot().me.clone();
         if let Some(proc) = unsafe { proc.as_mut() } {

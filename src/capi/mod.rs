@@ -25,4 +25,5 @@ mod provider;
 mod publish;
 mod query;
 mod server;
+mod tool;
 mod topology;

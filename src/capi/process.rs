@@ -59,7 +59,8 @@ unsafe fn spawn(
         app.cmd = Some(cmd);
         app.cwd = app.cwd.take().or(here.clone());
     }
-    Ok(move |engine: &mut Engine, done: Done<Text>| engine.spawn(info, apps, done))
+    let environment = crate::cmem::copy_own_environment();
+    Ok(move |engine: &mut Engine, done: Done<Text>| engine.spawn(info, apps, environment, done))
 }
 
 /// Has the host start a job, and writes its name to `nspace` unless that is NULL.

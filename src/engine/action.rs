@@ -62,6 +62,8 @@ pub struct Destination {
 pub enum Io {
     /// The transport answers with `Engine::link_opened` or `Engine::link_closed`.
     Connect(LinkId, Destination),
+    /// Treats a pipe that does not block as a connection.
+    Adopt(LinkId, OwnedFd),
     /// Without a header the bytes go out bare, as in the greeting.
     Send(LinkId, Option<Header>, Body),
     /// Closes after one more attempt to send what is queued.

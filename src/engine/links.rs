@@ -58,6 +58,9 @@ impl Engine {
 
     /// Bytes have arrived, with the file that came with them, if any.
     pub fn link_received(&mut self, link: LinkId, bytes: &[u8], attachment: Option<Bytes>) {
+        if self.pipe_received(link, bytes) {
+            return;
+        }
         let Ok(inbox) = self.inbox(link) else { return };
         if let Some(attachment) = attachment {
             inbox.attach(attachment);
@@ -84,10 +87,12 @@ impl Engine {
 
     /// The connection has ended, or could not be made.
     pub fn link_closed(&mut self, link: LinkId, cause: &str) {
-        if self.links.inboxes.remove(&link).is_none() {
+        if self.links.inboxes.remove(&link).is_none() || self.pipe_closed(link) {
             return;
         }
         if self.client.servers.contains_key(&link) {
+            self.two_way_link_closed(link, cause);
+            self.abandon_hold(link);
             self.server_lost(link, cause)
         } else {
             self.peer_lost(link, cause)

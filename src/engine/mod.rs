@@ -14,6 +14,7 @@ pub mod output;
 pub mod query;
 pub mod server;
 mod timers;
+pub mod tool;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -62,6 +63,7 @@ pub struct Engine {
     events: events::Events,
     client: client::Client,
     server: server::Server,
+    tool: tool::Tool,
     host_attributes: query::HostAttributes,
     setups: server::Setups,
 }
@@ -90,6 +92,7 @@ impl Engine {
             issued: credentials::Issued::default(),
             client: client::Client::default(),
             server: server::Server::default(),
+            tool: tool::Tool::default(),
             host_attributes: query::HostAttributes::default(),
         }
     }
@@ -143,11 +146,13 @@ impl Engine {
 
     /// Winds the process's roles down, and then answers `done`.
     pub fn finalize(&mut self, done: Done<()>) {
-        self.leave_servers(|engine| {
-            engine.finish_output(|engine| {
-                engine.stop_serving();
-                engine.finalized = true;
-                engine.complete(done, Ok(()));
+        self.end_children(|engine| {
+            engine.leave_servers(|engine| {
+                engine.finish_output(|engine| {
+                    engine.stop_serving();
+                    engine.finalized = true;
+                    engine.complete(done, Ok(()));
+                })
             })
         });
     }

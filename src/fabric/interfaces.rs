@@ -91,7 +91,8 @@ fn interface(directory: &Path, entries: &[InterfaceAddress]) -> Attributes {
             number("speed").map(|megabits| Value::size(megabits.saturating_mul(1_000_000))),
         ),
     ];
-    for (address, mask) in entries.iter().filter_map(|entry| Some((ip(entry.address?)?, ip(entry.netmask?)?)))
+    for (address, mask) in
+        entries.iter().filter_map(|entry| Some((ip_of(entry.address?)?, ip_of(entry.netmask?)?)))
     {
         let length = match (address, mask) {
             // Such an address means nothing without the peer's own interface.
@@ -132,7 +133,7 @@ fn link_state(is_up: bool) -> Value {
     Value::Scalar(PMIX_LINK_STATE, if is_up { PMIX_LINK_UP } else { PMIX_LINK_DOWN }.into())
 }
 
-fn ip(address: SockaddrStorage) -> Option<IpAddr> {
+pub fn ip_of(address: SockaddrStorage) -> Option<IpAddr> {
     address
         .as_sockaddr_in()
         .map(|it| it.ip().into())

@@ -19,6 +19,7 @@ mod port_set;
 mod ports;
 mod provider;
 mod request;
+mod spawn;
 #[cfg(test)]
 mod testing;
 
@@ -29,11 +30,13 @@ use bytes::Bytes;
 pub use delivery::Delivery;
 pub use directives::is_variable_name;
 use hardware::Hardware;
+pub use interfaces::{ip_of, network_of};
 pub use inventory::{Inventory, Selection};
 use job_key::JobKey;
 pub use plan::Plan;
 use ports::{Grant, Ledger};
 pub use provider::{PLUGINS_SETTING, Plugin, Provider, Step, Task};
+pub use spawn::{Variables, apply_directives, harvest_for_spawn};
 
 use crate::abi::PMIX_RANK_WILDCARD;
 use crate::store::{Job, Launch, endpoints};

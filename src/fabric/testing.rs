@@ -1,32 +1,13 @@
 //! Stand-ins for the tests of this module.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
 
-use crate::types::{Environment, Result, Text};
-
-#[derive(Debug, Default, PartialEq)]
-pub struct Variables(pub BTreeMap<Text, Text>);
+pub use super::Variables;
 
 impl Variables {
     pub fn of(pairs: &[(&str, &str)]) -> Self {
         Self(pairs.iter().map(|&(name, value)| (name.into(), value.into())).collect())
-    }
-}
-
-impl Environment for Variables {
-    fn get(&self, name: &[u8]) -> Option<&[u8]> {
-        self.0.get(name).map(|value| &**value)
-    }
-
-    fn set(&mut self, name: &[u8], value: &[u8]) -> Result<()> {
-        self.0.insert(name.into(), value.into());
-        Ok(())
-    }
-
-    fn remove(&mut self, unwanted: &dyn Fn(&[u8]) -> bool) {
-        self.0.retain(|name, _| !unwanted(name));
     }
 }
 

@@ -17,6 +17,7 @@ use super::waiter::Waiter;
 use super::{Foreign, lock};
 use crate::engine::{Done, Engine, Once, Style};
 use crate::store::Store;
+use crate::transport::rendezvous::Notices;
 use crate::transport::{Listener, Transport, WAKER};
 use crate::types::{Result, Status, Text};
 
@@ -306,13 +307,19 @@ impl Runtime {
     }
 
     /// Makes this process a server. `start` runs before any connection is accepted.
-    pub fn listen(&self, listeners: Vec<Listener>, start: impl FnOnce(&mut Engine)) -> Result<()> {
+    pub fn listen(
+        &self,
+        listeners: Vec<Listener>,
+        notices: Option<Notices>,
+        start: impl FnOnce(&mut Engine),
+    ) -> Result<()> {
         let mut core = lock(&self.core);
         let core = core.as_mut().ok_or(Status::INIT)?;
         listeners
             .into_iter()
             .try_for_each(|listener| core.transport.listen(listener))
             .map_err(|_| Status::OUT_OF_RESOURCE)?;
+        core.transport.notices = notices;
         start(&mut core.engine);
         self.publish(core);
         self.is_server.store(true, Ordering::Relaxed);

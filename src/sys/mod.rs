@@ -1,5 +1,6 @@
 //! System calls and libraries that are loaded at run time.
 
+pub mod child;
 pub mod console;
 pub mod hwloc;
 pub mod munge;

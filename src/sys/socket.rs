@@ -48,7 +48,7 @@ pub fn receive(
     takes_file: bool,
 ) -> io::Result<(usize, Option<OwnedFd>)> {
     if !takes_file {
-        return Ok((nix::sys::socket::recv(socket.as_raw_fd(), buffer, MsgFlags::empty())?, None));
+        return Ok((nix::unistd::read(socket, buffer)?, None));
     }
     let (mut pieces, mut control) = ([IoSliceMut::new(buffer)], nix::cmsg_space!(RawFd));
     let message =

@@ -4,13 +4,17 @@
 
 mod endpoint;
 mod identity;
+mod interface;
 mod outbox;
+pub mod rendezvous;
+pub mod search;
 
 use std::io::{self, ErrorKind};
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::time::{Duration, Instant};
 
 pub use endpoint::Listener;
+pub use interface::Ports;
 use mio::unix::SourceFd;
 use mio::{Interest, Registry, Token};
 
@@ -51,6 +55,8 @@ impl Link {
 
 pub struct Transport {
     registry: Registry,
+    /// The files that lead tools to the listeners.
+    pub notices: Option<rendezvous::Notices>,
     listeners: Vec<Listener>,
     /// When to accept next, if connections may be waiting.
     accept_at: Option<Instant>,
@@ -64,7 +70,16 @@ impl Transport {
     pub fn new(registry: Registry) -> Self {
         let (listeners, to_read, to_flush) = Default::default();
         let buffer = vec![0; *READ_BYTES.start()];
-        Self { registry, listeners, accept_at: None, links: Map::default(), to_read, to_flush, buffer }
+        Self {
+            registry,
+            notices: None,
+            listeners,
+            accept_at: None,
+            links: Map::default(),
+            to_read,
+            to_flush,
+            buffer,
+        }
     }
 
     pub fn listen(&mut self, listener: Listener) -> io::Result<()> {
@@ -237,6 +252,7 @@ impl Transport {
                     self.to_flush.push(id);
                 }
             }
+            Io::Adopt(id, pipe) => self.add(id, pipe, Channel::Tcp, false, engine),
             Io::Hold(id, held) => {
                 self.links.entry(id).and_modify(|link| link.held = held);
                 self.to_flush.push(id);

@@ -88,3 +88,5 @@ pub const PULLED_PROCS: usize = 1 << 20;
 pub const MONITORS_PER_PEER: usize = 64;
 /// File checks and calls to munge that are under way.
 pub const BACKGROUND_THREADS: usize = 1024;
+/// The processes of one job that a launcher starts by itself.
+pub const LOCAL_SPAWN_PROCESSES: u32 = 1 << 16;

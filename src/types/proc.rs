@@ -21,6 +21,12 @@ impl Proc {
         Self::new(nspace, PMIX_RANK_WILDCARD)
     }
 
+    /// Reads `NAME.RANK`. Namespaces contain dots themselves.
+    pub fn parse(text: &[u8]) -> Option<Self> {
+        let dot = memchr::memrchr(b'.', text).filter(|&dot| dot > 0)?;
+        Some(Self::new(&text[..dot], Text::from(&text[dot + 1..]).parse()?))
+    }
+
     /// How an event names the resource manager as its source.
     pub fn resource_manager() -> Self {
         Self::new("", PMIX_RANK_UNDEF)

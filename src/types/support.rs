@@ -21,21 +21,57 @@ pub const MODEL: Keys = &[
 pub const SERVER_INIT: Keys = &[
     SERVER_NSPACE,
     SERVER_RANK,
-    SERVER_TMPDIR,
-    SYSTEM_TMPDIR,
-    SERVER_TOOL_SUPPORT,
-    SERVER_SYSTEM_SUPPORT,
-    SERVER_SESSION_SUPPORT,
     SERVER_GATEWAY,
-    SERVER_SCHEDULER,
     SERVER_SHARE_TOPOLOGY,
     SERVER_ENABLE_MONITORING,
-    SERVER_REMOTE_CONNECTIONS,
     IOF_LOCAL_OUTPUT,
     SINGLETON,
     USERID,
     GRPID,
 ];
+/// Where a server or a launcher listens, and for which tools.
+pub const LISTEN: Keys = &[
+    SERVER_REMOTE_CONNECTIONS,
+    TCP_IF_INCLUDE,
+    TCP_IF_EXCLUDE,
+    TCP_IPV4_PORT,
+    TCP_IPV6_PORT,
+    TCP_DISABLE_IPV4,
+    TCP_DISABLE_IPV6,
+    SERVER_TOOL_SUPPORT,
+    SERVER_TMPDIR,
+    SYSTEM_TMPDIR,
+    SERVER_SESSION_SUPPORT,
+    SERVER_SYSTEM_SUPPORT,
+    SERVER_SCHEDULER,
+    SERVER_SYS_CONTROLLER,
+    SERVER_ALLOW_FOREIGN_TOOLS,
+    LAUNCHER_RENDEZVOUS_FILE,
+    TCP_REPORT_URI,
+];
+/// Which server to attach to.
+pub const ATTACH: Keys = &[
+    TOOL_ATTACHMENT_FILE,
+    SERVER_URI,
+    TCP_URI,
+    SERVER_PIDINFO,
+    SERVER_NSPACE,
+    CONNECT_TO_SYSTEM,
+    CONNECT_SYSTEM_FIRST,
+    CONNECT_TO_SCHEDULER,
+    CONNECT_TO_SYS_CONTROLLER,
+    CONNECTION_ORDER,
+    CONNECT_MAX_RETRIES,
+    CONNECT_RETRY_DELAY,
+    TOOL_CONNECT_OPTIONAL,
+    SERVER_TMPDIR,
+    SYSTEM_TMPDIR,
+    TIMEOUT,
+];
+pub const TOOL_INIT: Keys = &[TOOL_NSPACE, TOOL_RANK, TOOL_DO_NOT_CONNECT, LAUNCHER, IOF_LOCAL_OUTPUT];
+pub const SET_SERVER: Keys = &[WAIT_FOR_CONNECTION, TIMEOUT];
+/// What the library itself does with a spawn; all but the first only in a launcher that has no server.
+const SPAWN: Keys = &[SETUP_APP_ENVARS, NOHUP, SPAWN_TOOL, FORKEXEC_AGENT, DEBUG_STOP_IN_INIT];
 pub const FINALIZE: Keys = &[EMBED_BARRIER, TIMEOUT];
 pub const FENCE: Keys = &[COLLECT_DATA, COLLECT_GENERATED_JOB_INFO, TIMEOUT];
 pub const GET: Keys = &[
@@ -166,7 +202,7 @@ const fn only(role: Role, name: &'static str, lists: &'static [Keys]) -> Functio
 
 /// Every function but the data helpers.
 pub static FUNCTIONS: &[Function] = &[
-    only(Role::Client, "Init", &[ANY_INIT, MODEL]),
+    only(Role::Client, "Init", &[ANY_INIT, MODEL, ATTACH, &[DEBUG_STOP_IN_INIT]]),
     only(Role::Client, "Finalize", &[FINALIZE]),
     any("Initialized", &[], &[]),
     any("Get_version", &[], &[]),
@@ -181,7 +217,7 @@ pub static FUNCTIONS: &[Function] = &[
     any("Publish*", &["publish"], &[RELAYED]),
     any("Lookup*", &["lookup"], &[RELAYED]),
     any("Unpublish*", &["unpublish"], &[RELAYED]),
-    any("Spawn*", &["spawn"], &[RELAYED]),
+    any("Spawn*", &["spawn"], &[RELAYED, SPAWN]),
     any("Connect*", &["connect"], &[RELAYED]),
     any("Disconnect*", &["disconnect"], &[RELAYED]),
     any("Resolve_peers", &[], &[]),
@@ -195,7 +231,16 @@ pub static FUNCTIONS: &[Function] = &[
     any("Deregister_event_handler", &["deregister_events"], &[]),
     any("Notify_event", &["notify_event"], &[NOTIFY]),
     any("Compute_distances*", &[], &[DISTANCES]),
-    only(Role::Server, "server_init", &[ANY_INIT, SERVER_INIT]),
+    only(Role::Tool, "tool_init", &[ANY_INIT, TOOL_INIT, ATTACH, LISTEN]),
+    only(Role::Tool, "tool_finalize", &[]),
+    only(Role::Tool, "tool_attach_to_server", &[ATTACH, &[PRIMARY_SERVER]]),
+    only(Role::Tool, "tool_connect_to_server", &[ATTACH]),
+    only(Role::Tool, "tool_disconnect", &[]),
+    only(Role::Tool, "tool_is_connected", &[]),
+    only(Role::Tool, "tool_get_servers", &[]),
+    only(Role::Tool, "tool_set_server", &[SET_SERVER]),
+    only(Role::Tool, "tool_set_server_module", &[]),
+    only(Role::Server, "server_init", &[ANY_INIT, SERVER_INIT, LISTEN]),
     only(Role::Server, "server_finalize", &[]),
     only(Role::Server, "server_register_nspace", &[DESCRIPTION]),
     only(Role::Server, "server_deregister_nspace", &[]),

@@ -41,10 +41,13 @@ pub struct Uri {
 impl Uri {
     pub fn parse(text: &[u8]) -> Option<Self> {
         let (server, address) = std::str::from_utf8(text).ok()?.trim().rsplit_once(';')?;
-        // Namespaces contain dots themselves.
-        let (nspace, rank) = server.rsplit_once('.')?;
+        // A server that reports its address to a pipe puts the names of its variables in front.
+        let server = server
+            .strip_prefix("PMIX_SERVER_URI")
+            .and_then(|rest| rest.split_once(';'))
+            .map_or(server, |it| it.1);
         let address = address.strip_prefix("tcp4://").or(address.strip_prefix("tcp6://"))?;
-        Some(Self { server: Proc::new(nspace, rank.parse().ok()?), address: address.parse().ok()? })
+        Some(Self { server: Proc::parse(server.as_bytes())?, address: address.parse().ok()? })
     }
 
     pub fn to_text(&self) -> Text {
@@ -69,7 +72,12 @@ impl Role {
     pub const SINGLETON: Self = Self(9);
     pub const SCHEDULER: Self = Self(10);
 
-    fn states_identity(self) -> bool {
+    /// Whether it is answered with a [`ToolWelcome`].
+    pub fn is_tool(self) -> bool {
+        matches!(self.0, 3..=10)
+    }
+
+    pub fn states_identity(self) -> bool {
         matches!(self.0, 0 | 4 | 5 | 7..=10)
     }
 }
@@ -168,6 +176,44 @@ impl Greeting {
             store,
             extra,
         })
+    }
+}
+
+/// How a server accepts a tool: its names, between two statuses.
+pub struct ToolWelcome {
+    /// The name for a tool that came without one.
+    pub assigned: Option<Proc>,
+    pub server: Proc,
+}
+
+impl ToolWelcome {
+    const NSPACE_BYTES: usize = PMIX_MAX_NSLEN + 1;
+
+    pub fn length(role: Role) -> usize {
+        let names = if role.states_identity() { 1 } else { 2 };
+        2 * size_of::<i32>() + names * (Self::NSPACE_BYTES + size_of::<u32>())
+    }
+
+    pub fn encode(&self) -> Bytes {
+        let mut out = Vec::new();
+        out.put_i32(Status::SUCCESS.0);
+        for Proc { nspace, rank } in self.assigned.iter().chain([&self.server]) {
+            out.extend(nspace.iter().chain(std::iter::repeat(&0)).take(Self::NSPACE_BYTES));
+            out.put_u32(*rank);
+        }
+        out.put_i32(Status::SUCCESS.0);
+        out.into()
+    }
+
+    pub fn decode(bytes: Bytes, role: Role) -> Result<Self> {
+        let mut fields = Fields(bytes);
+        Status(fields.number()?.cast_signed()).into_result()?;
+        let mut name = || {
+            Ok::<_, Status>(Proc::new(Fields(fields.bytes(Self::NSPACE_BYTES)?).text()?, fields.number()?))
+        };
+        let assigned = if role.states_identity() { None } else { Some(name()?) };
+        let server = name()?;
+        Status(fields.number()?.cast_signed()).into_result().map(|()| Self { assigned, server })
     }
 }
 

@@ -19,7 +19,7 @@ pub use codec::{Format, Item, Reader, Writer};
 pub use event::Event;
 pub use footprint::footprint;
 pub use frame::{Frame, HEADER_BYTES, Header, Inbox, tag};
-pub use greeting::{Greeting, Role, Uri, Version};
+pub use greeting::{Greeting, Role, ToolWelcome, Uri, Version};
 pub use output::Chunk;
 pub use reply::{Answer, ReplyForm};
 pub use request::Request;

@@ -1,14 +1,16 @@
 //! Starting and ending a server.
 
+use super::advertise::advertise;
 use crate::abi::*;
 use crate::capi::boundary::guard;
 use crate::capi::call::at_once;
-use crate::capi::init;
+use crate::capi::{init, tool};
 use crate::cmem::{host, read_all};
 use crate::engine::server::Listening;
 use crate::progress::{self, Library};
 use crate::sys::process::variable;
-use crate::transport::Listener;
+use crate::transport::search::Places;
+use crate::transport::{Listener, Ports};
 use crate::types::{Directives, Info, Proc, Result, Status, Text, key, support};
 use crate::wire::Uri;
 
@@ -25,23 +27,41 @@ fn directory(info: &[Info], key: &[u8], name: &str) -> Result<Text> {
     Ok(info.text(key)?.cloned().or_else(inherited).unwrap_or("/tmp".into()))
 }
 
+pub(in crate::capi) fn places(info: &[Info], hostname: Text) -> Result<Places> {
+    Ok(Places {
+        server_tmpdir: directory(info, key::SERVER_TMPDIR, "PMIX_SERVER_TMPDIR")?,
+        system_tmpdir: directory(info, key::SYSTEM_TMPDIR, "PMIX_SYSTEM_TMPDIR")?,
+        hostname,
+    })
+}
+
+/// The process that has started this server for its own sake, given as `NAME.RANK`.
+fn singleton(info: &[Info]) -> Result<Option<Proc>> {
+    let name = |text: &Text| {
+        Proc::parse(text).filter(|proc| proc.nspace.len() <= PMIX_MAX_NSLEN && proc.is_single())
+    };
+    info.text(key::SINGLETON)?.map(|text| name(text).ok_or(Status::BAD_PARAM)).transpose()
+}
+
 /// Adds the server role to an initialised library.
 pub(in crate::capi) fn serve(library: &Library, directives: Vec<Info>) -> Result<()> {
-    let server_tmpdir = directory(&directives, key::SERVER_TMPDIR, "PMIX_SERVER_TMPDIR")?;
-    let system_tmpdir = directory(&directives, key::SYSTEM_TMPDIR, "PMIX_SYSTEM_TMPDIR")?;
+    let (places, singleton) =
+        (places(&directives, library.snapshot().hostname.clone())?, singleton(&directives)?);
     let settings = library.with_engine(|engine| engine.settings.clone()).ok_or(Status::INIT)?;
     for plugin in host::provider::load_all(&settings)? {
         library.with_engine(|engine| engine.register_provider(plugin)).ok_or(Status::INIT)??;
     }
-    let (tcp, address) = Listener::tcp(Listener::LOOPBACK).map_err(|error| {
-        log::error!("the PMIx server cannot listen on 127.0.0.1 ({error}); bring the loopback interface up");
-        Status::INIT
-    })?;
+    let Ports { listeners, local, public } = Ports::open(&directives, &settings)?;
     // Without it, our own clients use TCP as stock's do.
     let (unix_listener, unix) = Listener::unix().ok().unzip();
-    let uri = Uri { server: library.snapshot().me.clone(), address };
-    let listening = Listening { uri, unix, server_tmpdir, system_tmpdir, directives };
-    library.listen(unix_listener.into_iter().chain([tcp]).collect(), |engine| engine.start_server(listening))
+    let [uri, public] = [local, public].map(|address| Uri { server: library.snapshot().me.clone(), address });
+    let (notices, tools) = advertise(&directives, &settings, &places, (&public, unix.as_ref()))?;
+    let Places { server_tmpdir, system_tmpdir, .. } = places;
+    let listening = Listening { uri, public, unix, server_tmpdir, system_tmpdir, tools, directives };
+    library.listen(unix_listener.into_iter().chain(listeners).collect(), notices, |engine| {
+        engine.start_server(listening);
+        singleton.iter().for_each(|proc| engine.register_singleton(proc));
+    })
 }
 
 /// Makes this process a server, which asks its host for help through `module`; that may be NULL.
@@ -66,7 +86,7 @@ pub unsafe extern "C" fn PMIx_server_init_sized(
 ) -> pmix_status_t {
     guard(|| {
         let info: Vec<Info> = unsafe { read_all(info, ninfo) }?;
-        info.refuse_unhandled(&[support::SERVER_INIT, support::ANY_INIT].concat())?;
+        info.refuse_unhandled(&[support::SERVER_INIT, support::LISTEN, support::ANY_INIT].concat())?;
         let mut life = progress::life()?;
         let library = match life.join() {
             Some(library) if library.is_server() => return Ok(()),
@@ -77,7 +97,9 @@ pub unsafe extern "C" fn PMIx_server_init_sized(
             )?,
         };
         unsafe { host::set_module(module, size) };
-        serve(&library, info).inspect_err(|_| _ = init::finalize(&mut life))
+        serve(&library, info)
+            .and_then(|()| tool::parent::join_as_server(&library))
+            .inspect_err(|_| _ = init::finalize(&mut life))
     })
 }
 

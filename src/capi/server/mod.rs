@@ -1,7 +1,8 @@
 //! The calls of a host.
 
+mod advertise;
 mod fork;
-mod init;
+pub(super) mod init;
 mod maps;
 mod query;
 mod register;

@@ -7,7 +7,7 @@ use bytes::Buf;
 use super::Upstream;
 use crate::engine::{Channel, Destination, Done, Engine, Io, LinkId, Then, Timer};
 use crate::store::ImageBuilder;
-use crate::types::{Info, Map, Result, Status, Text, key};
+use crate::types::{Info, Result, Status, Text, key};
 use crate::wire::{Format, Greeting, Reader, Request, Role, Uri, Version};
 
 /// Names our server's Unix socket. The value is the socket's name, `;` and the server's URI, because
@@ -29,6 +29,11 @@ pub struct Contact {
 }
 
 impl Contact {
+    /// A server of which only the address is known.
+    pub fn at(uri: Uri) -> Self {
+        Self { uri, unix: None, version: Version::OURS, format: Format::Plain, security: None }
+    }
+
     /// What `PMIx_server_setup_fork` left in the environment. `Ok(None)` if there is no server.
     pub fn from_variables(variable: impl Fn(&str) -> Option<Text>) -> Result<Option<Self>> {
         // Every server that we can talk to sets the first. Newer names may be an outer launcher's.
@@ -60,6 +65,7 @@ impl Contact {
 
 pub(super) struct Joining {
     contact: Contact,
+    role: Role,
     connected: bool,
     timer: Timer,
     then: Then<LinkId>,
@@ -77,6 +83,7 @@ impl Engine {
         // Our server names its user at the end of its socket's name. A tool may attach to any user's server.
         let named = || Text::from(contact.unix.as_ref()?.rsplit(|&byte| byte == b'-').next()?).parse();
         let owner = (greeting.role == Role::CLIENT).then(|| named().unwrap_or(self.uid));
+        let role = greeting.role;
         let greeting =
             match self.secured(greeting, contact.security.as_ref()).and_then(|greeting| greeting.encode()) {
                 Ok(greeting) => greeting,
@@ -94,18 +101,9 @@ impl Engine {
         let unix = contact.unix.clone().filter(|_| !plain_only);
         self.io.push(Io::Connect(link, Destination { tcp: contact.uri.address, unix, owner }));
         self.send_bare(link, greeting);
-        let upstream = Upstream {
-            server: contact.uri.server.clone(),
-            version: contact.version,
-            format: contact.format,
-            channel: Channel::Tcp,
-            peer_index: 0,
-            joining: Some(Joining { contact, connected: false, timer, then }),
-            leaving: false,
-            pending: Map::default(),
-            last_tag: 0,
-            subscriptions: Default::default(),
-        };
+        let mut upstream = Upstream::new(contact.uri.server.clone(), contact.version, contact.format);
+        upstream.uri = Some(contact.uri.clone());
+        upstream.joining = Some(Joining { contact, role, connected: false, timer, then });
         self.client.servers.insert(link, upstream);
         Some(link)
     }
@@ -120,15 +118,19 @@ impl Engine {
 
     /// Reads the server's answer to the greeting, and says whether messages follow.
     pub(super) fn read_welcome(&mut self, link: LinkId) -> Result<bool> {
-        if self.client.servers.get(&link).is_some_and(|upstream| upstream.joining.is_none()) {
-            return Ok(true);
-        }
+        let upstream = self.client.servers.get(&link).ok_or(Status::UNREACH)?;
+        let Some(Joining { role, .. }) = upstream.joining else { return Ok(true) };
         let inbox = self.inbox(link)?;
         // A refusal is only the status, so it cannot wait for the rest.
         Status(inbox.unread().try_get_i32().unwrap_or(0)).into_result()?;
-        let Some(mut welcome) = inbox.take(size_of::<i32>(), size_of::<u32>())? else { return Ok(false) };
+        let peer_index = if role.is_tool() {
+            self.read_tool_welcome(link, role)?.then_some(0)
+        } else {
+            inbox.take(size_of::<i32>(), size_of::<u32>())?.map(|mut index| index.get_u32())
+        };
+        let Some(peer_index) = peer_index else { return Ok(false) };
         let upstream = self.client.servers.get_mut(&link).ok_or(Status::UNREACH)?;
-        upstream.peer_index = welcome.get_u32();
+        upstream.peer_index = peer_index;
         if let Some(Joining { timer, then, .. }) = upstream.joining.take() {
             self.cancel(timer);
             then(self, Ok(link));
@@ -137,9 +139,13 @@ impl Engine {
     }
 
     pub(super) fn joining_failed(&mut self, joining: Joining, cause: &str) {
-        let Joining { contact: Contact { uri, version, .. }, connected, timer, then } = joining;
+        let Joining { contact: Contact { uri, version, .. }, role, connected, timer, then } = joining;
         let (me, server, address, uid) = (self.me(), uri.server, uri.address, self.uid);
-        if connected {
+        if role.is_tool() {
+            // The tool may have other servers to try, so it reports this itself.
+            let verb = if connected { "did not admit it" } else { "cannot be reached" };
+            self.tool.refusal = Some(format!("{server} at {address} {verb} ({cause})"));
+        } else if connected {
             log::error!(
                 "{me} (ferropmix, uid {uid}) was not admitted by PMIx {version} server {server} at {address} ({cause}); \
                  it has to run as the user and rank that the launcher registered"

@@ -15,6 +15,13 @@ pub(super) struct Puts {
     uncommitted: bool,
 }
 
+impl Puts {
+    /// The next commit goes to a server that has none of it.
+    pub fn send_again(&mut self) {
+        self.uncommitted = !self.entries.is_empty();
+    }
+}
+
 impl Engine {
     pub fn put(&mut self, scope: pmix_scope_t, key: Text, value: Value) {
         if scope != PMIX_INTERNAL {

@@ -1,5 +1,6 @@
 //! The side that connects to a server and asks things of it.
 
+mod attach;
 mod connect;
 mod exchange;
 mod get;
@@ -9,6 +10,7 @@ mod subscriptions;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use attach::{Attached, Attempt, Purpose};
 pub use connect::{Contact, SOCKET_VARIABLE};
 pub use get::Wanted;
 
@@ -42,8 +44,31 @@ pub(super) struct Upstream {
     /// Whether this side has said goodbye, so that the connection's end is no loss.
     leaving: bool,
     pending: Map<u32, Pending>,
+    /// Where it listens, unless it has connected to this process.
+    uri: Option<crate::wire::Uri>,
+    /// The tags of this side's requests.
+    tags: std::ops::Range<u32>,
     last_tag: u32,
     subscriptions: subscriptions::Subscriptions,
+}
+
+impl Upstream {
+    fn new(server: Proc, version: Version, format: Format) -> Self {
+        Self {
+            server,
+            version,
+            format,
+            channel: Channel::Tcp,
+            peer_index: 0,
+            joining: None,
+            leaving: false,
+            pending: Map::default(),
+            uri: None,
+            tags: tag::REQUESTS,
+            last_tag: 0,
+            subscriptions: Default::default(),
+        }
+    }
 }
 
 struct Pending {
@@ -90,9 +115,9 @@ impl Engine {
             log::error!("a {} request of {} bytes is more than a server accepts", request.name(), body.len());
             return Err(Status::OUT_OF_RESOURCE);
         }
-        let later = (upstream.last_tag + 1).max(tag::REQUESTS.start)..tag::REQUESTS.end;
+        let later = (upstream.last_tag + 1).max(upstream.tags.start)..upstream.tags.end;
         let tag = later
-            .chain(tag::REQUESTS)
+            .chain(upstream.tags.clone())
             .find(|tag| !upstream.pending.contains_key(tag))
             .ok_or(Status::OUT_OF_RESOURCE)?;
         upstream.last_tag = tag;
@@ -132,11 +157,19 @@ impl Engine {
             let format = self.client.servers.get(&link).ok_or(Status::UNREACH)?.format;
             match tag {
                 tag::EVENT => match Event::decode(&mut Reader::new(body, format)) {
-                    Ok(event) => self.distribute(Arc::new(event), true),
+                    Ok(event) => {
+                        self.tool.event_origin = Some(link);
+                        self.distribute(Arc::new(event), true);
+                        self.tool.event_origin = None;
+                    }
                     Err(status) => log::warn!("an event from the server could not be read ({status})"),
                 },
                 tag::OUTPUT => self.output_from_server(link, Reader::new(body, format)),
-                _ => self.settle(link, tag, |form, format| form.decode(body, format)),
+                _ => {
+                    if let Some(body) = self.take_request(link, tag, body)? {
+                        self.settle(link, tag, |form, format| form.decode(body, format));
+                    }
+                }
             }
         }
         Ok(())
@@ -152,7 +185,9 @@ impl Engine {
             Some(joining) => self.joining_failed(joining, cause),
             None if upstream.leaving => {}
             None => {
-                log::error!(
+                // A tool may well outlast its server, or be there to end it.
+                log::log!(
+                    if self.tool.is_tool { log::Level::Info } else { log::Level::Error },
                     "{} lost its PMIx server {} ({cause}); see the log of the launcher on {}",
                     self.me(),
                     upstream.server,

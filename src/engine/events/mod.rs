@@ -182,6 +182,7 @@ impl Engine {
     /// Gives an event to the clients in its range, to this process's handlers if it is `for_me`, and to the cache.
     pub(super) fn distribute(&mut self, event: Arc<Event>, for_me: bool) {
         log::debug!("event {} from {}", event.code, event.source);
+        let for_me = for_me && !self.releases_hold(&event);
         let for_clients = self.is_server() && !matches!(event.range, PMIX_RANGE_PROC_LOCAL | PMIX_RANGE_RM);
         let cacheable = || event.info.flag(key::EVENT_DO_NOT_CACHE) != Ok(true);
         let sent_to = for_clients.then(|| self.send_to_subscribers(&event));

@@ -136,7 +136,12 @@ impl Engine {
             Ok(decoded) => decoded,
             Err(status) => return log::warn!("output from the server could not be read ({status})"),
         };
-        let ((), outlets) = self.noting_outlets(|engine| engine.output_received(id, chunk));
+        self.pace_source(link, |engine| engine.output_received(id, chunk));
+    }
+
+    /// Stops reading from `link` for as long as what `write` has queued is far behind.
+    pub(in crate::engine) fn pace_source(&mut self, link: LinkId, write: impl FnOnce(&mut Self)) {
+        let ((), outlets) = self.noting_outlets(write);
         if outlets.iter().any(|&outlet| self.backlog(outlet) > limits::OUTPUT_HELD_BYTES) {
             self.io.push(Io::Hold(link, true));
             self.when_drained(outlets, limits::OUTPUT_HELD_BYTES / 2, move |engine| {

@@ -6,12 +6,15 @@ use super::{Caller, Peer, Presence};
 use crate::engine::client::SOCKET_VARIABLE;
 use crate::engine::{Channel, Credentials, Engine, LinkId, Timer, Upcall};
 use crate::types::{Directives, Info, Proc, Result, Set, Settings, Status, Text, key, limits};
-use crate::wire::{Format, Greeting, Role, Uri, Version};
+use crate::wire::{Format, Greeting, Role, ToolWelcome, Uri, Version};
 
 /// Where this server listens, and what its host asked for at init.
 #[derive(Clone, Debug)]
 pub struct Listening {
     pub uri: Uri,
+    /// The address for tools, which need not be on loopback.
+    pub public: Uri,
+    pub tools: super::ToolPolicy,
     pub unix: Option<Text>,
     pub server_tmpdir: Text,
     pub system_tmpdir: Text,
@@ -22,6 +25,7 @@ pub struct Listening {
 pub(super) struct Stranger {
     channel: Channel,
     credentials: Credentials,
+    role: Role,
     /// Runs until the greeting is whole.
     deadline: Option<Timer>,
     /// The rank that it has been found to be. If the connection ends now, that rank has died.
@@ -54,7 +58,10 @@ impl Engine {
         );
         self.store_mut().contact = contact.into_iter().map(|(name, value)| (name.into(), value)).collect();
         let me = self.me().clone();
-        self.store_internal(me, key::SERVER_URI.into(), uri.into());
+        let names =
+            [key::MYSERVER_URI].into_iter().chain(self.client.primary.is_none().then_some(key::SERVER_URI));
+        names
+            .for_each(|name| self.store_internal(me.clone(), name.into(), listening.public.to_text().into()));
         if listening.directives.flag(key::SERVER_SHARE_TOPOLOGY) == Ok(true) {
             self.store_mut().hardware.share();
         }
@@ -67,7 +74,9 @@ impl Engine {
     pub fn link_accepted(&mut self, channel: Channel, credentials: Credentials) -> LinkId {
         let link = self.new_link();
         let deadline = Some(self.after(limits::GREETING_TIME, move |engine| engine.close(link)));
-        self.server.strangers.insert(link, Stranger { channel, credentials, deadline, rank: None });
+        self.server
+            .strangers
+            .insert(link, Stranger { channel, credentials, role: Role::CLIENT, deadline, rank: None });
         self.server.silent.add(link, credentials.uid, self.now);
         link
     }
@@ -85,36 +94,49 @@ impl Engine {
         let stranger = self.server.strangers.get_mut(&link).ok_or(Status::LOST_CONNECTION)?;
         let (deadline, channel, credentials) =
             (stranger.deadline.take(), stranger.channel, stranger.credentials);
+        stranger.role = greeting.role;
         self.cancel(deadline);
         self.server.silent.remove(link);
-        match incompatibility(&greeting, &self.settings)
-            .map_or_else(|| self.identify(&greeting, channel, credentials), Err)
-        {
-            Ok(caller) => {
-                self.server.strangers.entry(link).and_modify(|it| it.rank = Some(caller.proc.clone()));
-                self.ensure_set_up(&caller.proc.nspace.clone(), move |engine, result| match result {
-                    Ok(()) => engine.announce(link, caller),
-                    Err(status) => {
-                        engine.refuse(link, &greeting, &format!("its job's local set-up failed ({status})"))
-                    }
-                })
-            }
-            Err(reason) => self.refuse(link, &greeting, &reason),
+        match incompatibility(&greeting, &self.settings) {
+            Some(reason) => self.refuse(link, &greeting, &reason),
+            None if greeting.role != Role::CLIENT => self.greet_tool(link, greeting, channel, credentials),
+            None => match self.identify(&greeting, channel, credentials) {
+                Ok(caller) => self.after_set_up(link, greeting, caller, Self::announce),
+                Err(reason) => self.refuse(link, &greeting, &reason),
+            },
         }
         Ok(())
     }
 
+    /// A rank gets no further until its job has been set up on this node.
+    pub(super) fn after_set_up(
+        &mut self,
+        link: LinkId,
+        greeting: Greeting,
+        caller: Caller,
+        proceed: fn(&mut Self, LinkId, Caller),
+    ) {
+        self.server.strangers.entry(link).and_modify(|it| it.rank = Some(caller.proc.clone()));
+        self.ensure_set_up(&caller.proc.nspace.clone(), move |engine, result| match result {
+            Ok(()) => proceed(engine, link, caller),
+            Err(status) => {
+                engine.refuse(link, &greeting, &format!("its job's local set-up failed ({status})"))
+            }
+        })
+    }
+
     /// Only the kernel's word counts. What a rank says of its user is 0 in a rootless container.
-    fn identify(
+    pub(super) fn identify(
         &self,
         greeting: &Greeting,
         channel: Channel,
         credentials: Credentials,
     ) -> std::result::Result<Caller, String> {
-        let (Role::CLIENT, Some(proc)) = (greeting.role, &greeting.identity) else {
-            return Err("it is a tool, and the host has not asked for PMIX_SERVER_TOOL_SUPPORT".into());
-        };
-        let member = self.server.member(proc).filter(|member| member.presence != Presence::Deregistered);
+        let proc = greeting.identity.as_ref().ok_or("it does not say who it is")?;
+        let member = self
+            .server
+            .member(proc)
+            .filter(|member| member.presence != Presence::Deregistered && !member.is_visitor);
         let member = member.ok_or(
             "the host has not registered that rank; its PMIX_* variables may be left from another job",
         )?;
@@ -144,11 +166,12 @@ impl Engine {
             object,
             version,
             native: channel == Channel::Unix,
+            is_tool: false,
         })
     }
 
     /// Stock clients hang if they are given a status first, so the connection just closes.
-    fn refuse(&mut self, link: LinkId, greeting: &Greeting, reason: &str) {
+    pub(super) fn refuse(&mut self, link: LinkId, greeting: &Greeting, reason: &str) {
         let who = greeting.identity.as_ref().map_or("a process".into(), Proc::to_string);
         log::error!("server {} (ferropmix) refused {who} (PMIx {}): {reason}", self.me(), greeting.version);
         self.turn_away(link);
@@ -163,7 +186,7 @@ impl Engine {
 
     /// Tells the host of a new client. Slurm never answers, so the client is admitted as soon as the
     /// upcall has returned without a refusal. A later refusal disconnects it.
-    fn announce(&mut self, link: LinkId, caller: Caller) {
+    pub(super) fn announce(&mut self, link: LinkId, caller: Caller) {
         if !self.server.strangers.contains_key(&link) {
             return;
         }
@@ -184,7 +207,12 @@ impl Engine {
         self.when_upcall_returns(ticket, move |engine| engine.admit(link, caller, Some(ticket)));
     }
 
-    fn admit(&mut self, link: LinkId, caller: Caller, announcement: Option<crate::engine::Ticket>) {
+    pub(super) fn admit(
+        &mut self,
+        link: LinkId,
+        caller: Caller,
+        announcement: Option<crate::engine::Ticket>,
+    ) {
         let proc = caller.proc.clone();
         let registered = |member: &&mut super::Member| {
             member.presence != Presence::Deregistered && member.uid == caller.uid
@@ -195,8 +223,16 @@ impl Engine {
             return self.turn_away(link);
         };
         member.links.push(link);
-        self.server.strangers.remove(&link);
-        log::debug!("admitted {proc}");
+        self.set_presence(&proc, Presence::Expected);
+        self.welcome(link, caller, announcement);
+    }
+
+    pub(super) fn add_peer(
+        &mut self,
+        link: LinkId,
+        caller: Caller,
+        announcement: Option<crate::engine::Ticket>,
+    ) {
         let peer = Peer {
             caller: Arc::new(caller),
             finalized: false,
@@ -206,11 +242,29 @@ impl Engine {
             announcement,
         };
         self.server.peers.insert(link, peer);
-        self.set_presence(&proc, Presence::Expected);
-        self.send_bare(
-            link,
-            [Status::SUCCESS.0.to_be_bytes(), (link.0 as u32).to_be_bytes()].concat().into(),
-        );
+    }
+
+    /// Answers the greeting, and serves what has come behind it.
+    pub(super) fn welcome(
+        &mut self,
+        link: LinkId,
+        caller: Caller,
+        announcement: Option<crate::engine::Ticket>,
+    ) {
+        let Some(Stranger { role, .. }) = self.server.strangers.remove(&link) else { return };
+        let proc = caller.proc.clone();
+        log::debug!("admitted {proc}");
+        self.add_peer(link, caller, announcement);
+        if role.is_tool() {
+            let assigned = (!role.states_identity()).then(|| proc.clone());
+            self.send_bare(link, ToolWelcome { assigned, server: self.me().clone() }.encode());
+            self.note_arrival(&proc);
+        } else {
+            self.send_bare(
+                link,
+                [Status::SUCCESS.0.to_be_bytes(), (link.0 as u32).to_be_bytes()].concat().into(),
+            );
+        }
         self.link_received(link, &[], None);
     }
 
@@ -234,6 +288,9 @@ impl Engine {
         self.stop_sending_to(link);
         self.drop_gets_from(link);
         let proc = &peer.caller.proc;
+        if self.is_visitor(link, proc) {
+            return self.visitor_left(link, proc, peer.finalized);
+        }
         let Some(member) = self.server.member_mut(proc).filter(|_| !peer.orphaned) else { return };
         member.links.retain(|other| *other != link);
         if member.presence == Presence::Deregistered || !member.links.is_empty() && peer.finalized {

@@ -26,6 +26,7 @@ pub struct Caller {
     pub version: Version,
     /// Whether it is this library, on the Unix socket, and so takes images and harvests.
     pub native: bool,
+    pub is_tool: bool,
 }
 
 /// A request that has yet to be answered.
@@ -78,7 +79,7 @@ impl Engine {
         Ok(())
     }
 
-    fn serve_message(&mut self, link: LinkId, tag: u32, body: Bytes) -> Result<()> {
+    pub(in crate::engine) fn serve_message(&mut self, link: LinkId, tag: u32, body: Bytes) -> Result<()> {
         let peer = self.server.peers.get_mut(&link).ok_or(Status::LOST_CONNECTION)?;
         peer.open_requests += 1;
         let (caller, length, mut input) = (peer.caller.clone(), body.len(), Reader::new(body, Format::Plain));
@@ -114,10 +115,13 @@ impl Engine {
         })
     }
 
+    pub(super) fn own_caller(&self) -> Caller {
+        let (proc, uid, gid, pid) = (self.me().clone(), self.uid, self.gid, Some(self.pid));
+        Caller { proc, uid, gid, pid, object: 0, version: Version::OURS, native: true, is_tool: false }
+    }
+
     pub(in crate::engine) fn serve_own(&mut self, request: Request, then: Then<Answer>) {
-        let (proc, uid, gid) = (self.me().clone(), self.uid, self.gid);
-        let caller =
-            Caller { proc, uid, gid, pid: Some(self.pid), object: 0, version: Version::OURS, native: true };
+        let caller = self.own_caller();
         self.serve(
             Call {
                 caller: Arc::new(caller),
@@ -150,11 +154,16 @@ impl Engine {
                 // A host that spawns on another's behalf names the parent itself.
                 if call.link().is_some() {
                     info.retain(|info| {
-                        !matches!(&*info.key, key::PARENT_ID | key::SPAWNED | key::REQUESTOR_IS_CLIENT)
+                        !matches!(
+                            &*info.key,
+                            key::PARENT_ID | key::SPAWNED | key::REQUESTOR_IS_CLIENT | key::REQUESTOR_IS_TOOL
+                        )
                     });
                     info.push(Info::new(key::SPAWNED, true));
                     info.push(Info::new(key::PARENT_ID, call.caller.proc.clone()));
-                    info.push(Info::new(key::REQUESTOR_IS_CLIENT, true));
+                    let role =
+                        if call.caller.is_tool { key::REQUESTOR_IS_TOOL } else { key::REQUESTOR_IS_CLIENT };
+                    info.push(Info::new(role, true));
                 }
                 self.relay_spawn(call, Request::Spawn { info, apps });
             }
@@ -204,6 +213,10 @@ impl Engine {
         let (nspace, link) = (call.caller.proc.nspace.clone(), call.link());
         self.clean_up(&nspace, orders.unwrap_or_default());
         self.when_cleaned(&nspace, move |engine| {
+            // The host was never told of a tool as one of its clients.
+            if call.caller.is_tool && !engine.is_hosts_rank(&call.caller.proc) {
+                return engine.respond(call, Ok(Answer::default()));
+            }
             let ticket = engine.upcall(upcall, |engine, _| engine.respond(call, Ok(Answer::default())));
             let peer = link.and_then(|link| engine.server.peers.get_mut(&link));
             let unwanted = peer.map_or(Some(ticket), |peer| peer.announcement.replace(ticket));

@@ -82,6 +82,7 @@ impl Engine {
             .get(&Some(event.code))
             .unwrap_or(&none)
             .union(defaults)
+            .filter(|link| Some(**link) != self.tool.event_origin)
             .filter(wants_it)
             .copied()
             .collect();

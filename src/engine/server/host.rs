@@ -122,6 +122,13 @@ impl Engine {
         if let Request::Query { queries } = &mut request {
             queries.iter_mut().for_each(|query| query.qualifiers.retain(|info| !states_ids(info)));
         }
+        let spare = self.stands_in_for_host(caller).then(|| (caller.proc.clone(), request.clone()));
+        let then = |engine: &mut Self, outcome| match (outcome, spare) {
+            (Err(Status::NOT_SUPPORTED), Some((caller, request))) => {
+                engine.stand_in_for_host(&caller, request, then)
+            }
+            (outcome, _) => then(engine, outcome),
+        };
         let ticket =
             self.upcall(Upcall::Relay { caller: caller.proc.clone(), object: caller.object, request }, then);
         self.limit_upcall(ticket, limit);

@@ -21,6 +21,7 @@ mod registry;
 mod setup;
 mod stalls;
 mod strangers;
+mod tools;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -29,6 +30,7 @@ pub use admission::Listening;
 pub use dispatch::{Call, Caller};
 pub(super) use setup::Setups;
 use smallvec::SmallVec;
+pub use tools::ToolPolicy;
 
 use super::{Engine, LinkId};
 use crate::store::Row;
@@ -42,6 +44,7 @@ pub(super) struct Server {
     strangers: Map<LinkId, admission::Stranger>,
     silent: strangers::Silent,
     peers: Map<LinkId, Peer>,
+    visitors: tools::Visitors,
     namespaces: Map<Text, Namespace>,
     upcalls: host::Upcalls,
     collectives: collective::Collectives,
@@ -97,6 +100,8 @@ struct Member {
     /// More than one if a rank's script runs several programs at a time.
     links: SmallVec<[LinkId; 1]>,
     presence: Presence,
+    /// Whether it is a tool that the host has not registered.
+    is_visitor: bool,
     /// What it committed for other nodes; `None` before its first commit. The local part is in the store.
     remote: Option<Row>,
     /// Whether its local peers have been sent its latest commit.

@@ -42,6 +42,9 @@ impl Engine {
                 earlier.updated(&image, &self.store.hostname)?.into()
             };
         }
+        if let Some(owner) = image.job_value(key::USERID).and_then(|owner| owner.as_integer()) {
+            self.evict_visitors(nspace, owner);
+        }
         let namespace = self.server.namespaces.entry(nspace.clone()).or_default();
         namespace.local_count = local_count.or(namespace.local_count).or(Some(0));
         namespace.owner = namespace.owner.or_else(|| image.job_value(key::USERID)?.as_integer());
@@ -104,10 +107,11 @@ impl Engine {
 
     /// The job itself may be registered later, as Open MPI 4 does.
     pub fn register_client(&mut self, proc: &Proc, uid: u32, gid: u32, object: usize) {
+        self.evict_visitors(&proc.nspace, uid);
         let namespace = self.server.namespaces.entry(proc.nspace.clone()).or_default();
         (namespace.owner, namespace.is_guest) = (Some(uid), false);
         let member = namespace.members.entry(proc.rank).or_default();
-        (member.uid, member.gid, member.object) = (uid, gid, object);
+        (member.uid, member.gid, member.object, member.is_visitor) = (uid, gid, object, false);
         let was_gone = member.presence.is_gone();
         let complete = namespace.local_count == Some(namespace.members.len());
         if was_gone {

@@ -1,0 +1,79 @@
+//! The environment of a job that is being spawned.
+
+use std::collections::BTreeMap;
+
+use nix::unistd::geteuid;
+
+use super::directives::{Directive, Edits};
+use super::harvest;
+use super::request::names_open_mpi;
+use crate::types::{App, Directives, Environment, Info, Result, Settings, Text, key};
+
+/// An environment that is held in Rust's memory.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Variables(pub BTreeMap<Text, Text>);
+
+impl Variables {
+    /// From `NAME=value` entries that each end with a NUL.
+    pub fn of_block(block: &[u8]) -> Self {
+        Self(harvest::variables(block).into_iter().map(|(name, value)| (name.into(), value.into())).collect())
+    }
+
+    pub fn add_entries(&mut self, entries: &[Text]) {
+        entries.iter().for_each(|entry| self.0.extend(Self::of_block(&[entry, &b"\0"[..]].concat()).0));
+    }
+}
+
+impl Environment for Variables {
+    fn get(&self, name: &[u8]) -> Option<&[u8]> {
+        self.0.get(name).map(|value| &**value)
+    }
+
+    fn set(&mut self, name: &[u8], value: &[u8]) -> Result<()> {
+        self.0.insert(name.into(), value.into());
+        Ok(())
+    }
+
+    fn remove(&mut self, unwanted: &dyn Fn(&[u8]) -> bool) {
+        self.0.retain(|name, _| !unwanted(name));
+    }
+}
+
+/// Applies the `PMIX_*_ENVAR` directives among `infos`.
+pub fn apply_directives<'a>(
+    infos: impl Iterator<Item = &'a Info>,
+    environment: &mut dyn Environment,
+) -> Result<()> {
+    let mut edits = Edits::default();
+    for info in infos.filter(|info| Directive::is_key(&info.key)) {
+        edits.add(Directive::read(info.clone())?);
+    }
+    edits.apply(environment)
+}
+
+/// Gives each application that asks for it with `PMIX_SETUP_APP_ENVARS` the caller's settings, apart from
+/// those that it sets itself.
+pub fn harvest_for_spawn(
+    job: &[Info],
+    apps: &mut [App],
+    settings: &Settings,
+    environment: &[u8],
+) -> Result<()> {
+    for app in apps {
+        if !(job.flag(key::SETUP_APP_ENVARS)? || app.info.flag(key::SETUP_APP_ENVARS)?) {
+            continue;
+        }
+        let is_open_mpi = job.iter().chain(&app.info).any(|info| {
+            (info.is(key::PERSONALITY) || info.is(key::PROGRAMMING_MODEL)) && names_open_mpi(&info.value)
+        });
+        let user = (is_open_mpi && settings.allows("pmdl", "ompi")).then(geteuid);
+        let mut variables = Variables::default();
+        variables.add_entries(&app.env);
+        apply_directives(
+            harvest::models(user, settings, &harvest::variables(environment)).iter(),
+            &mut variables,
+        )?;
+        app.env = variables.0.iter().map(|(name, value)| [name, &b"="[..], value].concat().into()).collect();
+    }
+    Ok(())
+}
