@@ -785,6 +785,84 @@ pmix_status_t PMIx_Get_nb(const pmix_proc_t *proc,
                           pmix_value_cbfunc_t cbfunc,
                           void *cbdata);
 
+// Forms a group of `procs`, all of which make this call, and gives each the others' data.
+//
+// The results hold the name, the members and any context id; the caller releases them. The status is
+// `PMIX_ERR_PARTIAL_SUCCESS` if the directives let the group form without some of `procs`.
+pmix_status_t PMIx_Group_construct(const char *grp,
+                                   const pmix_proc_t *procs,
+                                   size_t nprocs,
+                                   const pmix_info_t *directives,
+                                   size_t ndirs,
+                                   pmix_info_t **results,
+                                   size_t *nresults);
+
+// The callback form of `PMIx_Group_construct`.
+pmix_status_t PMIx_Group_construct_nb(const char *grp,
+                                      const pmix_proc_t *procs,
+                                      size_t nprocs,
+                                      const pmix_info_t *info,
+                                      size_t ninfo,
+                                      pmix_info_cbfunc_t cbfunc,
+                                      void *cbdata);
+
+// Sends `PMIX_GROUP_INVITED` to `procs`, and forms a group of the caller and those that accept.
+// The results are those of `PMIx_Group_construct`.
+pmix_status_t PMIx_Group_invite(const char *grp,
+                                const pmix_proc_t *procs,
+                                size_t nprocs,
+                                const pmix_info_t *info,
+                                size_t ninfo,
+                                pmix_info_t **results,
+                                size_t *nresult);
+
+// The callback form of `PMIx_Group_invite`.
+pmix_status_t PMIx_Group_invite_nb(const char *grp,
+                                   const pmix_proc_t *procs,
+                                   size_t nprocs,
+                                   const pmix_info_t *info,
+                                   size_t ninfo,
+                                   pmix_info_cbfunc_t cbfunc,
+                                   void *cbdata);
+
+// Answers an invitation from `leader`. To accept is to wait until the group has formed or failed.
+pmix_status_t PMIx_Group_join(const char *grp,
+                              const pmix_proc_t *leader,
+                              pmix_group_opt_t opt,
+                              const pmix_info_t *info,
+                              size_t ninfo,
+                              pmix_info_t **results,
+                              size_t *nresult);
+
+// The callback form of `PMIx_Group_join`, which an event handler may call.
+pmix_status_t PMIx_Group_join_nb(const char *grp,
+                                 const pmix_proc_t *leader,
+                                 pmix_group_opt_t opt,
+                                 const pmix_info_t *info,
+                                 size_t ninfo,
+                                 pmix_info_cbfunc_t cbfunc,
+                                 void *cbdata);
+
+// Takes the caller out of a group. The other members get `PMIX_GROUP_LEFT`.
+pmix_status_t PMIx_Group_leave(const char *grp, const pmix_info_t *info, size_t ninfo);
+
+// The callback form of `PMIx_Group_leave`.
+pmix_status_t PMIx_Group_leave_nb(const char *grp,
+                                  const pmix_info_t *info,
+                                  size_t ninfo,
+                                  pmix_op_cbfunc_t cbfunc,
+                                  void *cbdata);
+
+// Ends a group, once all its members have made this call.
+pmix_status_t PMIx_Group_destruct(const char *grp, const pmix_info_t *info, size_t ninfo);
+
+// The callback form of `PMIx_Group_destruct`.
+pmix_status_t PMIx_Group_destruct_nb(const char *grp,
+                                     const pmix_info_t *info,
+                                     size_t ninfo,
+                                     pmix_op_cbfunc_t cbfunc,
+                                     void *cbdata);
+
 // Connects to the server that started this process, and gives the process's identity in `proc`.
 //
 // Calls nest, and each needs its own `PMIx_Finalize`. With no launcher this returns

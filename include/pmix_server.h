@@ -398,6 +398,15 @@ pmix_status_t PMIx_server_dmodex_request(const pmix_proc_t *proc,
                                          pmix_dmodex_response_fn_t cbfunc,
                                          void *cbdata);
 
+// Names a set of processes, and sends `PMIX_PROCESS_SET_DEFINE` to this server's clients.
+// Members given under a name that is in use are added to that set.
+pmix_status_t PMIx_server_define_process_set(const pmix_proc_t *members,
+                                             size_t nmembers,
+                                             const char *pset_name);
+
+// Forgets a set, and sends `PMIX_PROCESS_SET_DELETE` to this server's clients.
+pmix_status_t PMIx_server_delete_process_set(const char *pset_name);
+
 // Asks the providers for what a job needs before its launch: variables, a key, ports.
 //
 // The host carries the result to every node, for `PMIx_server_setup_local_support`, and then releases it

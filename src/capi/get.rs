@@ -9,7 +9,7 @@ use crate::abi::*;
 use crate::cmem::callback::Opaque;
 use crate::cmem::{Mirror, lent, malloc_one, read_all, read_one};
 use crate::engine::client::Wanted;
-use crate::engine::{Done, Engine};
+use crate::engine::{Done, Engine, is_membership_key};
 use crate::progress;
 use crate::store::{Scope, Store};
 use crate::sys::process::is_forked_child;
@@ -33,6 +33,9 @@ unsafe fn wanted(
     let mut scope = Scope::new(&info)?;
     // A shared topology counts as held, although it is fetched only now.
     scope.optional = scope.optional && !key.as_deref().is_some_and(|key| store.server_shares(key));
+    // The snapshot cannot answer these, so they go the way of a refresh, to the engine.
+    scope.refresh |=
+        key.as_deref().is_some_and(is_membership_key) || scope.audience.is_some() && target == store.me;
     Ok(Wanted { target, key, scope, info })
 }
 
@@ -71,7 +74,7 @@ pub unsafe extern "C" fn PMIx_Get(
         let lend = wanted.info.flag(key::GET_POINTER_VALUES)?.then(|| lender(&wanted));
         let value = match store.lookup(&wanted.target, wanted.key.as_deref(), &wanted.scope) {
             Some(value) if is_current && !wanted.scope.refresh => value,
-            None if is_current && wanted.scope.optional && !library.is_server() => {
+            None if is_current && wanted.scope.optional && !wanted.scope.refresh && !library.is_server() => {
                 return Err(Status::NOT_FOUND);
             }
             _ => {

@@ -15,6 +15,7 @@ mod events;
 mod exchange;
 mod fabric;
 mod get;
+mod groups;
 mod init;
 mod iof;
 mod log;

@@ -15,8 +15,10 @@ use super::callback::Release;
 use super::{CArray, read_all};
 use crate::abi::*;
 use crate::engine::Chain;
+use crate::engine::client::Verdict;
 use crate::progress::{self, Runtime, lock};
 use crate::types::{Info, Proc, Result, Status, Text, key, limits};
+use crate::wire::group::is_group_code;
 
 /// A chain, and the C memory that its handlers are looking at.
 struct Delivery {
@@ -26,6 +28,17 @@ struct Delivery {
     results: CArray<Info>,
     /// The name of the handler that was called last.
     handler: Option<Text>,
+    /// Present if a group may be waiting to hear what the handlers decide.
+    verdict: Option<Verdict>,
+}
+
+impl Drop for Delivery {
+    fn drop(&mut self) {
+        if let Some(verdict) = self.verdict {
+            let event = self.chain.event.clone();
+            progress::post(move |engine| engine.handlers_finished(&event, verdict));
+        }
+    }
 }
 
 /// What a handler gave its completion function.
@@ -66,7 +79,11 @@ pub fn deliver(runtime: &Runtime, chain: Chain) {
         .and_then(|source| Ok((source, CArray::new(&chain.event.info)?)));
     match converted {
         Ok((source, info)) => {
-            proceed(runtime, Delivery { chain, source, info, results: CArray::default(), handler: None })
+            let verdict = is_group_code(chain.event.code).then(Verdict::default);
+            proceed(
+                runtime,
+                Delivery { chain, source, info, results: CArray::default(), handler: None, verdict },
+            )
         }
         Err(status) => log::error!("event {} cannot be given to its handlers ({status})", chain.event.code),
     }
@@ -76,7 +93,7 @@ fn proceed(runtime: &Runtime, mut delivery: Delivery) {
     while let Some(invocation) =
         runtime.with_engine(|engine| engine.next_invocation(&mut delivery.chain)).flatten()
     {
-        let Delivery { chain, source, info, results, handler } = &mut delivery;
+        let Delivery { chain, source, info, results, handler, .. } = &mut delivery;
         info.truncate(chain.event.info.len());
         let Some(function) =
             invocation.function.filter(|_| invocation.extra.iter().all(|extra| info.push(extra).is_ok()))
@@ -118,6 +135,7 @@ fn proceed(runtime: &Runtime, mut delivery: Delivery) {
 impl Delivery {
     /// Takes in a handler's results, and says whether there is a next handler to give them to.
     fn continues_after(&mut self, completion: &Completion) -> bool {
+        self.verdict.iter_mut().for_each(|verdict| verdict.hear(completion.status, &completion.results));
         if completion.status.0 == PMIX_EVENT_ACTION_COMPLETE || self.chain.is_finished() {
             return false;
         }

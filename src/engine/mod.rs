@@ -13,6 +13,7 @@ mod links;
 pub mod output;
 pub mod query;
 pub mod server;
+mod sets;
 mod timers;
 pub mod tool;
 
@@ -24,6 +25,7 @@ pub use action::{Action, Body, Chore, Destination, Io, LinkId, SharedBody, Ticke
 pub use done::{Deferred, Done, Once, Style};
 pub use events::Chain;
 pub use links::{Channel, Credentials};
+pub use sets::is_membership_key;
 use smallbox::smallbox;
 pub use timers::Timer;
 
@@ -64,6 +66,7 @@ pub struct Engine {
     client: client::Client,
     server: server::Server,
     tool: tool::Tool,
+    sets: sets::Sets,
     host_attributes: query::HostAttributes,
     setups: server::Setups,
 }
@@ -93,6 +96,7 @@ impl Engine {
             client: client::Client::default(),
             server: server::Server::default(),
             tool: tool::Tool::default(),
+            sets: sets::Sets::new(),
             host_attributes: query::HostAttributes::default(),
         }
     }

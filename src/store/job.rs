@@ -21,6 +21,7 @@ pub struct Job {
     pub image: Arc<Image>,
     /// Values that were set one at a time in this process. The wildcard rank is the job's level.
     stored: SharedMap<Rank, SharedMap<Text, Value>>,
+    pub(super) qualified: super::qualified::Qualified,
     /// Rows that came singly. Each is newer than the same rank's row in any harvest.
     rows: SharedMap<Rank, Row>,
     /// Newest first.
@@ -33,6 +34,7 @@ impl Default for Job {
         Self {
             image: Arc::default(),
             stored: shared_map(),
+            qualified: Default::default(),
             rows: shared_map(),
             harvests: Vec::new(),
             launch: None,
@@ -42,6 +44,9 @@ impl Default for Job {
 
 impl Job {
     pub fn store(&mut self, rank: Rank, key: Text, value: Value) {
+        if *key == *crate::types::key::QUALIFIED_VALUE && value.as_infos().is_some() {
+            return self.qualified.insert(rank, value);
+        }
         match self.stored.get_mut(&rank) {
             Some(values) => values.insert_mut(key, value),
             None => self.stored.insert_mut(rank, shared_map().insert(key, value)),
@@ -58,6 +63,7 @@ impl Job {
             .into_iter()
             .flatten()
             .map(|(key, value)| Info::new(key, value.clone()))
+            .chain(self.qualified.entries(rank))
             .collect()
     }
 
@@ -154,7 +160,10 @@ impl Job {
             all.extend(self.image.rank_entries(rank));
         }
         all.sort_by(|a, b| a.key.cmp(&b.key));
-        all.dedup_by(|later, earlier| later.key == earlier.key);
+        all.dedup_by(|later, earlier| {
+            later.key == earlier.key
+                && (!later.is(crate::types::key::QUALIFIED_VALUE) || later.value == earlier.value)
+        });
         Ok(all)
     }
 }

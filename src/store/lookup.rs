@@ -11,6 +11,10 @@ pub struct Scope {
     pub(super) hostname: Option<Text>,
     pub(super) node_id: Option<u32>,
     app: Option<u32>,
+    /// The value has to have been stored with these.
+    pub qualifiers: Vec<Info>,
+    /// `PMIX_DATA_SCOPE`, if it is narrower than all data.
+    pub audience: Option<pmix_scope_t>,
     /// Do not ask the server.
     pub optional: bool,
     /// Ask the server, but do not wait for anyone else.
@@ -25,9 +29,8 @@ impl Scope {
         if info.is_empty() {
             return Ok(Self::default());
         }
-        info.refuse_unhandled(crate::types::support::GET)?;
         let mut scope = Self::default();
-        for Info { key, value, .. } in info {
+        for directive @ Info { key, value, .. } in info {
             let flag = || value.as_flag().ok_or(Status::BAD_PARAM);
             let number = || value.as_integer().ok_or(Status::BAD_PARAM);
             match &**key {
@@ -41,17 +44,25 @@ impl Scope {
                 HOSTNAME => scope.hostname = Some(value.as_text().ok_or(Status::BAD_PARAM)?.clone()),
                 NODEID => scope.node_id = Some(number()?),
                 APPNUM => scope.app = Some(number()?),
-                _ => {}
+                DATA_SCOPE => match value.as_integer().ok_or(Status::BAD_PARAM)? {
+                    PMIX_SCOPE_UNDEF | PMIX_GLOBAL => {}
+                    audience @ (PMIX_LOCAL | PMIX_REMOTE | PMIX_INTERNAL) => scope.audience = Some(audience),
+                    _ => return Err(Status::BAD_PARAM),
+                },
+                known if crate::types::support::GET.contains(&known) => {}
+                _ if directive.has_flag(PMIX_INFO_QUALIFIER) => scope.qualifiers.push(directive.clone()),
+                _ => std::slice::from_ref(directive).refuse_unhandled(&[PSET_NAME])?,
             }
         }
+        scope.optional |= scope.audience == Some(PMIX_INTERNAL);
         Ok(scope)
     }
 
     /// Differs between two scopes that can give different values for one process and key.
     pub fn selector(&self) -> Vec<u8> {
         match (self.realm, &self.hostname, self.node_id, self.app) {
-            (None, None, None, None) => Vec::new(),
-            choice => format!("{choice:?}").into_bytes(),
+            (None, None, None, None) if self.qualifiers.is_empty() => Vec::new(),
+            choice => format!("{choice:?}{:?}", self.qualifiers).into_bytes(),
         }
     }
 
@@ -86,6 +97,16 @@ impl Store {
 
     /// With no key, the result is an array of all that is held.
     pub fn lookup(&self, target: &Proc, key: Option<&[u8]>, scope: &Scope) -> Option<Value> {
+        if let Some(key) = key.filter(|_| !scope.qualifiers.is_empty()) {
+            let job = self.job(&target.nspace)?;
+            let mine =
+                (target.rank == PMIX_RANK_UNDEF && target.nspace == self.me.nspace).then_some(self.me.rank);
+            let rank = if target.is_single() { target.rank } else { PMIX_RANK_WILDCARD };
+            return mine
+                .into_iter()
+                .chain([rank])
+                .find_map(|rank| job.qualified_value(rank, key, &scope.qualifiers));
+        }
         let held = self.job(&target.nspace).and_then(|job| match key {
             Some(key) => self.in_job(job, target, key, scope),
             None => self.all_in_job(job, target, scope),

@@ -7,8 +7,10 @@ mod hardware;
 mod image;
 mod job;
 mod lookup;
+mod membership;
 mod placement;
 mod posted;
+mod qualified;
 mod realm;
 mod resources;
 mod table;
@@ -21,8 +23,10 @@ pub use export::RankShape;
 pub use image::{IMAGE_KEY, Image, short_name};
 pub use job::{Job, Launch};
 pub use lookup::Scope;
+pub use membership::names_in;
 pub use placement::Placement;
 pub use posted::{Harvest, Row};
+pub use qualified::{qualified_identity, qualify};
 pub use realm::{KEY_BLOB, Realm, is_reserved, is_secret};
 pub use resources::NODE_RESOURCES_KEY;
 
@@ -42,7 +46,7 @@ pub struct Store {
     pub me: Proc,
     pub hostname: Text,
     jobs: SharedMap<Text, Job>,
-    /// The members of each group, in the order of their group ranks.
+    /// The members of each group that this process is in, in the order of their group ranks.
     pub groups: SharedMap<Text, Arc<[Proc]>>,
     /// What the host registered for all jobs.
     pub resources: Arc<[Info]>,
@@ -97,18 +101,7 @@ impl Store {
         if self.groups.is_empty() || !proc.is_single() {
             return None;
         }
-        let mut index = proc.rank;
-        for member in self.groups.get(&proc.nspace)?.iter() {
-            let size = if member.is_wildcard() { self.job(&member.nspace)?.image.size()? } else { 1 };
-            if index < size {
-                return Some(Proc::new(
-                    member.nspace.clone(),
-                    if member.is_wildcard() { index } else { member.rank },
-                ));
-            }
-            index -= size;
-        }
-        None
+        self.nth_member(self.groups.get(&proc.nspace)?, proc.rank)
     }
 
     /// Replaces each group, or rank of a group, by the processes that it stands for.
@@ -116,10 +109,6 @@ impl Store {
         if self.groups.is_empty() {
             return procs;
         }
-        let expand = |proc: Proc| match self.groups.get(&proc.nspace) {
-            Some(members) if proc.is_wildcard() => members.to_vec(),
-            _ => vec![self.group_member(&proc).unwrap_or(proc)],
-        };
-        procs.into_iter().flat_map(expand).collect()
+        self.translate(procs, |id| self.groups.get(id).map(|members| &members[..]))
     }
 }

@@ -90,3 +90,9 @@ pub const MONITORS_PER_PEER: usize = 64;
 pub const BACKGROUND_THREADS: usize = 1024;
 /// The processes of one job that a launcher starts by itself.
 pub const LOCAL_SPAWN_PROCESSES: u32 = 1 << 16;
+/// The groups that one rank is in.
+pub const GROUPS_PER_PEER: usize = 1 << 16;
+/// The open invitations to groups that a server follows, so as to report deaths.
+pub const INVITATIONS: usize = 1 << 12;
+/// How long a group under construction waits for the handlers of one of its events to complete.
+pub const VERDICT_TIME: Duration = Duration::from_secs(2);

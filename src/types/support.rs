@@ -160,6 +160,17 @@ const DESCRIPTION: Keys = &[
     NODE_INFO_ARRAY,
     PROC_INFO_ARRAY,
 ];
+const GROUP: Keys = &[
+    GROUP_LEADER,
+    GROUP_OPTIONAL,
+    GROUP_LOCAL_ONLY,
+    GROUP_FT_COLLECTIVE,
+    GROUP_NOTIFY_TERMINATION,
+    GROUP_ASSIGN_CONTEXT_ID,
+    GROUP_FINAL_MEMBERSHIP_ORDER,
+    GROUP_INFO,
+    GROUP_LOCAL_CID,
+];
 /// For a call that passes its other directives on to the host.
 const RELAYED: Keys = &[TIMEOUT];
 
@@ -220,6 +231,11 @@ pub static FUNCTIONS: &[Function] = &[
     any("Spawn*", &["spawn"], &[RELAYED, SPAWN]),
     any("Connect*", &["connect"], &[RELAYED]),
     any("Disconnect*", &["disconnect"], &[RELAYED]),
+    any("Group_construct*", &["group"], &[RELAYED, GROUP]),
+    any("Group_invite*", &["group", "notify_event"], &[RELAYED, GROUP]),
+    any("Group_join*", &["group", "notify_event"], &[RELAYED, &[GROUP_INFO, GROUP_LOCAL_CID]]),
+    any("Group_leave*", &["notify_event"], &[]),
+    any("Group_destruct*", &["group"], &[RELAYED]),
     any("Resolve_peers", &[], &[]),
     any("Resolve_nodes", &[], &[]),
     any("Query_info*", &["query"], &[QUERY, LEVELS]),
@@ -251,6 +267,8 @@ pub static FUNCTIONS: &[Function] = &[
     only(Role::Server, "server_setup_fork", &[]),
     only(Role::Server, "server_dmodex_request", &[]),
     only(Role::Server, "server_collect_job_info", &[]),
+    only(Role::Server, "server_define_process_set", &[]),
+    only(Role::Server, "server_delete_process_set", &[]),
     only(Role::Server, "Register_attributes", &[]),
     only(Role::Server, "generate_regex", &[]),
     only(Role::Server, "generate_ppn", &[]),

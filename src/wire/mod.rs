@@ -8,6 +8,7 @@ mod footprint;
 mod forms;
 mod frame;
 mod greeting;
+pub mod group;
 pub mod maps;
 mod output;
 mod reply;

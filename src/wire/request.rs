@@ -101,6 +101,8 @@ requests! {
     35 SessionControl { session: u32 = Number<PMIX_UINT32>, info: Vec<Info> = List } -> Infos;
     37 ResolvePeers { node: Option<Text> = Nullable, nspace: Option<Text> = Nullable } -> Raw;
     38 ResolveNodes { nspace: Option<Text> = Nullable } -> Raw;
+    // Ours alone. It answers an event that only our own server sends.
+    200 GroupVote { ballot: u64 = Number<PMIX_UINT64>, abort: u8 = Number<PMIX_UINT8>, leads: u8 = Number<PMIX_UINT8> } -> Bare;
 }
 
 /// Matches the requests that have a list of directives.

@@ -6,5 +6,6 @@ pub(super) mod init;
 mod maps;
 mod query;
 mod register;
+mod sets;
 mod setup;
 mod topology;

@@ -28,10 +28,13 @@ impl Engine {
             let puts = &mut self.client.puts;
             let entry = (scope, Info::new(&key, value.clone()));
             // Qualified values share one key, and differ inside.
-            match puts.by_key.get(&key).filter(|_| *key != *key::QUALIFIED_VALUE) {
+            let identity =
+                (*key == *key::QUALIFIED_VALUE).then(|| crate::store::qualified_identity(&value)).flatten();
+            let name = identity.map_or_else(|| key.clone(), |identity| identity[..].into());
+            match puts.by_key.get(&name) {
                 Some(&index) => puts.entries[index] = entry,
                 None => {
-                    puts.by_key.insert(key.clone(), puts.entries.len());
+                    puts.by_key.insert(name, puts.entries.len());
                     puts.entries.push(entry);
                 }
             }
@@ -46,8 +49,29 @@ impl Engine {
         self.store_mut().job_mut(&nspace).store(rank, key, value);
     }
 
+    pub(super) fn has_uncommitted_puts(&self) -> bool {
+        self.client.puts.uncommitted
+    }
+
+    /// Whether this process has put `key` for another audience than the one given.
+    pub(super) fn is_put_outside(&self, key: &Text, audience: pmix_scope_t) -> bool {
+        let puts = &self.client.puts;
+        let scope = match puts.by_key.get(key) {
+            Some(&index) => puts.entries[index].0,
+            None if self
+                .store
+                .job(&self.me().nspace)
+                .is_some_and(|job| job.stored(self.me().rank, key).is_some()) =>
+            {
+                PMIX_INTERNAL
+            }
+            None => return false,
+        };
+        scope != audience && (scope != PMIX_GLOBAL || audience == PMIX_INTERNAL)
+    }
+
     /// Whether this process has no server and never had: a singleton, or a server itself.
-    fn is_alone(&self) -> bool {
+    pub(super) fn is_alone(&self) -> bool {
         self.client.primary.is_none() && !self.client.had_server
     }
 
@@ -102,7 +126,7 @@ impl Engine {
         });
     }
 
-    fn forget_rows(&mut self, procs: &[Proc]) {
+    pub(super) fn forget_rows(&mut self, procs: &[Proc]) {
         let mut by_job: Map<&Text, crate::types::Set<_>> = Map::default();
         procs.iter().for_each(|proc| _ = by_job.entry(&proc.nspace).or_default().insert(proc.rank));
         for (nspace, ranks) in by_job {
@@ -115,7 +139,7 @@ impl Engine {
     }
 
     /// Our own server answers a fence with each job's name and harvest.
-    fn absorb_harvests(&mut self, answer: Answer) -> Result<()> {
+    pub(super) fn absorb_harvests(&mut self, answer: Answer) -> Result<()> {
         let mut input = Reader::new(answer.data.clone(), Format::Plain);
         while !input.is_empty() {
             let (nspace, harvest) = (input.item()?, Harvest::open(input.byte_object()?));

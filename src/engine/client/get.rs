@@ -16,7 +16,18 @@ pub struct Wanted {
 
 impl Engine {
     pub fn get(&mut self, wanted: Wanted, done: Done<Value>) {
+        if let Some(key) = wanted.key.clone().filter(|key| crate::engine::is_membership_key(key)) {
+            return self.get_membership(wanted, key, done);
+        }
         let Wanted { target, key, scope, .. } = &wanted;
+        if target == self.me()
+            && key
+                .as_ref()
+                .zip(scope.audience)
+                .is_some_and(|(key, audience)| self.is_put_outside(key, audience))
+        {
+            return self.complete(done, Err(Status::NOT_FOUND));
+        }
         let described = self.store.job(&target.nspace).is_some_and(|job| !job.image.is_blank());
         let is_own = *target == *self.me();
         let can_ask = self.client.primary.is_some() && !scope.optional;

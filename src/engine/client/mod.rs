@@ -4,6 +4,7 @@ mod attach;
 mod connect;
 mod exchange;
 mod get;
+mod groups;
 mod spawn;
 mod subscriptions;
 
@@ -13,6 +14,7 @@ use std::time::Duration;
 pub use attach::{Attached, Attempt, Purpose};
 pub use connect::{Contact, SOCKET_VARIABLE};
 pub use get::Wanted;
+pub use groups::Verdict;
 
 use super::{Body, Channel, Engine, LinkId, Then, Timer};
 use crate::types::{Directives, Map, Proc, Result, Status};
@@ -30,6 +32,7 @@ pub(super) struct Client {
     pub primary: Option<LinkId>,
     had_server: bool,
     puts: exchange::Puts,
+    groups: groups::Groups,
 }
 
 /// A connection to a server.
@@ -92,6 +95,12 @@ impl Engine {
     ) {
         let limit = match request {
             Request::Finalize {} => Ok(Some(FAREWELL_TIME)),
+            // With optional members, a group only begins to form when the time is up.
+            Request::GroupConstruct { info, .. }
+                if info.flag(crate::types::key::GROUP_OPTIONAL) == Ok(true) =>
+            {
+                info.timeout().map(|limit| limit.map(|limit| 2 * limit + TIMEOUT_GRACE))
+            }
             _ => request.directives().timeout().map(|limit| limit.map(|limit| limit + TIMEOUT_GRACE)),
         };
         let sent = limit.and_then(|limit| Ok((limit, self.send_request(link, request)?)));
@@ -181,6 +190,9 @@ impl Engine {
         let joining = upstream.joining.take();
         let status = if joining.is_some() { Status::UNREACH } else { Status::LOST_CONNECTION };
         self.fail_all(std::mem::take(&mut upstream.pending), status);
+        if self.client.primary.is_none() {
+            self.fail_invitations(status);
+        }
         match joining {
             Some(joining) => self.joining_failed(joining, cause),
             None if upstream.leaving => {}
@@ -210,6 +222,7 @@ impl Engine {
         let pending: Vec<_> =
             self.client.servers.values_mut().map(|upstream| std::mem::take(&mut upstream.pending)).collect();
         pending.into_iter().for_each(|pending| self.fail_all(pending, status));
+        self.fail_invitations(status);
     }
 
     /// Says goodbye to one server, and closes the connection.

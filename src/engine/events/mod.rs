@@ -15,6 +15,7 @@ use super::{Action, Done, Engine, Style};
 use crate::abi::*;
 use crate::store::Store;
 use crate::types::{Directives, Info, Proc, Result, Set, Settings, Status, Value, key};
+use crate::wire::group::is_group_code;
 use crate::wire::{Event, Request};
 
 pub(super) struct Events {
@@ -199,8 +200,17 @@ impl Engine {
                 .map(|links| links.iter().filter_map(|&link| self.peer_proc(link)).collect::<Set<_>>());
             self.events.cache.keep(event.clone(), awaits_handler, sent_to, self.now);
         }
+        let watched = is_group_code(event.code).then(|| (event.clone(), !handlers.is_empty()));
         if !handlers.is_empty() {
             self.actions.push_back(Action::Deliver(Chain { event, handlers, position: 0 }));
+        }
+        if let Some((event, handled)) = watched {
+            if for_clients {
+                self.watch_as_server(&event);
+            }
+            if for_me {
+                self.watch_as_member(&event, handled);
+            }
         }
     }
 

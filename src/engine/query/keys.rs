@@ -54,6 +54,17 @@ static KEYS: &[LocalKey] = {
         row(QUERY_RESOLVE_PEERS, Amend, &[NSPACE, HOSTNAME], Engine::peers_of_all_jobs),
         row(QUERY_RESOLVE_NODE, Process, &[NSPACE], Engine::nodes_of_named_job),
         row(QUERY_RESOLVE_NODE, Fallback, &[NSPACE], Engine::nodes_of_all_jobs),
+        // The host knows the sets and groups of all nodes, so it is asked first.
+        row(QUERY_NUM_PSETS, Fallback, &[], |engine, asking| {
+            Some(Value::size(engine.known_sets(asking.caller).len()))
+        }),
+        row(QUERY_PSET_NAMES, Fallback, &[], Engine::query_set_names),
+        row(QUERY_PSET_MEMBERSHIP, Fallback, &[PSET_NAME], Engine::query_set_members),
+        row(QUERY_NUM_GROUPS, Fallback, &[], |engine, asking| {
+            Some(Value::size(engine.known_groups(asking.caller).len()))
+        }),
+        row(QUERY_GROUP_NAMES, Fallback, &[], Engine::query_group_names),
+        row(QUERY_GROUP_MEMBERSHIP, Fallback, &[GROUP_ID], Engine::query_group_members),
     ]
 };
 

@@ -18,6 +18,8 @@ pub enum Kind {
     Fence,
     Connect,
     Disconnect,
+    GroupConstruct(Text),
+    GroupDestruct(Text),
 }
 
 /// What makes two calls part of the same series of rounds.
@@ -66,12 +68,36 @@ pub struct Round {
     census: Census,
     /// A round that has failed outlasts its calls.
     charges: Vec<super::quota::Charge>,
-    id: u64,
+    pub id: u64,
+    pub group: super::groups::Gathering,
 }
 
 impl Round {
     pub fn is_all_local(&self) -> bool {
         self.census.all_local
+    }
+
+    pub fn is_one_user(&self) -> bool {
+        self.calls.windows(2).all(|pair| pair[0].caller.uid == pair[1].caller.uid)
+    }
+
+    /// The local participants that are gone, whether they had arrived or not.
+    pub fn gone(&self) -> &[Proc] {
+        &self.census.gone
+    }
+
+    fn missing(&self) -> usize {
+        self.gone().iter().filter(|proc| !self.arrived.contains(proc)).count()
+    }
+
+    /// Whether every local participant has arrived.
+    pub fn is_complete(&self) -> bool {
+        self.census.local.is_some_and(|local| self.arrived.len() >= local)
+    }
+
+    /// Whether every local participant has arrived or is gone.
+    pub fn is_gathered(&self) -> bool {
+        self.census.local.is_some_and(|local| self.arrived.len() + self.missing() >= local)
     }
 
     pub fn time_left(&self, now: Instant) -> Option<Duration> {
@@ -96,8 +122,26 @@ pub(super) struct Collectives {
     started: u64,
 }
 
+impl Collectives {
+    pub fn round_mut(&mut self, id: u64) -> Option<&mut Round> {
+        self.gathering.values_mut().flatten().find(|round| round.id == id)
+    }
+}
+
 impl Engine {
     pub(super) fn arrive(&mut self, call: Call, kind: Kind, procs: Vec<Proc>, info: Vec<Info>) {
+        self.arrive_with(call, kind, procs, info, |_| {});
+    }
+
+    /// `note` adds to the round what holds for this caller alone.
+    pub(super) fn arrive_with(
+        &mut self,
+        call: Call,
+        kind: Kind,
+        procs: Vec<Proc>,
+        info: Vec<Info>,
+        note: impl FnOnce(&mut Round),
+    ) {
         let (signature, limit) =
             match self.signature(&call, kind, procs).and_then(|signature| Ok((signature, info.timeout()?))) {
                 Ok(checked) => checked,
@@ -119,6 +163,7 @@ impl Engine {
         round.arrived.insert(proc);
         round.calls.push(call);
         merge_directives(&mut round.info, info);
+        note(round);
         if let Some(limit) =
             limit.filter(|&limit| round.deadline.is_none_or(|(deadline, _)| self.now + limit < deadline))
         {
@@ -135,7 +180,7 @@ impl Engine {
     }
 
     fn signature(&self, call: &Call, kind: Kind, procs: Vec<Proc>) -> Result<Signature> {
-        let mut procs = self.store.without_groups(procs);
+        let mut procs = self.without_groups_of(&call.caller.proc, procs);
         if procs.is_empty() {
             procs.push(Proc::wildcard(call.caller.proc.nspace.clone()));
         }
@@ -169,6 +214,7 @@ impl Engine {
             census: self.census(signature),
             charges: Vec::new(),
             id: self.server.collectives.started,
+            group: Default::default(),
         }
     }
 
@@ -204,6 +250,7 @@ impl Engine {
                 );
             }
         }
+        census.gone.extend(self.former_members(signature));
         census
     }
 
@@ -222,15 +269,16 @@ impl Engine {
 
     /// Fails the round if someone is gone who had not arrived, and says whether it is over.
     fn review(&mut self, round: &mut Round) -> bool {
-        let missing = round.census.gone.iter().filter(|proc| !round.arrived.contains(proc)).count();
-        if missing > 0 {
+        if matches!(round.signature.kind, Kind::GroupConstruct(_) | Kind::GroupDestruct(_)) {
+            self.review_group(round);
+        } else if round.missing() > 0 {
             round.failure = Some(Status::LOST_CONNECTION);
         }
         if let Some(status) = round.failure {
             round.charges.extend(round.calls.iter().filter_map(|call| call.charge.clone()));
             self.fail_calls(std::mem::take(&mut round.calls), status);
         }
-        round.census.local.is_some_and(|local| round.arrived.len() + missing >= local)
+        round.is_gathered()
     }
 
     pub(super) fn fail_calls(&mut self, calls: Vec<Call>, status: Status) {
@@ -241,10 +289,10 @@ impl Engine {
     /// the other nodes hear of it.
     fn gathered(&mut self, round: Round) {
         self.cancel(round.deadline.map(|(_, timer)| timer));
-        if round.failure.is_some() && round.is_all_local() {
-            return;
-        }
-        match round.signature.kind {
+        match round.signature.kind.clone() {
+            Kind::GroupConstruct(id) => self.construct_gathered(id, round),
+            Kind::GroupDestruct(id) => self.destruct_gathered(id, round),
+            _ if round.failure.is_some() && round.is_all_local() => {}
             Kind::Fence => self.fence_gathered(round),
             Kind::Connect | Kind::Disconnect => self.connect_gathered(round),
         }
@@ -257,11 +305,16 @@ impl Engine {
 
     fn withdraw(&mut self, signature: &Arc<Signature>, status: Status, which: impl Fn(&Round) -> bool) {
         let Some(rounds) = self.server.collectives.gathering.remove(signature) else { return };
+        let can_shrink = status == Status::TIMEOUT && matches!(signature.kind, Kind::GroupConstruct(_));
         let (withdrawn, kept): (VecDeque<_>, VecDeque<_>) = rounds.into_iter().partition(which);
         if !kept.is_empty() {
             self.server.collectives.gathering.insert(signature.clone(), kept);
         }
         for round in withdrawn {
+            if can_shrink && round.info.flag(key::GROUP_OPTIONAL) == Ok(true) {
+                self.gathered(round);
+                continue;
+            }
             self.cancel(round.deadline.map(|(_, timer)| timer));
             self.fail_calls(round.calls, status);
         }

@@ -8,8 +8,7 @@ use crate::wire::{Answer, Request, Writer};
 impl Engine {
     pub(super) fn connect_gathered(&mut self, round: Round) {
         // Between two users, it is the host that decides.
-        let one_user = round.calls.windows(2).all(|pair| pair[0].caller.uid == pair[1].caller.uid);
-        if round.is_all_local() && one_user {
+        if round.is_all_local() && round.is_one_user() {
             return self.finish_connect(round);
         }
         let (procs, info, limit) =
@@ -66,11 +65,22 @@ impl Engine {
     fn other_jobs(&mut self, jobs: &[Text], own: &Text, native: bool) -> Result<std::sync::Arc<SharedBody>> {
         let mut out = Writer::default();
         out.item(&Status::SUCCESS);
+        self.write_other_jobs(jobs, own, native, &mut out)?;
+        Ok(SharedBody::new(out.finish()?))
+    }
+
+    pub(super) fn write_other_jobs(
+        &mut self,
+        jobs: &[Text],
+        own: &Text,
+        native: bool,
+        out: &mut Writer,
+    ) -> Result<()> {
         for nspace in jobs.iter().filter(|nspace| *nspace != own) {
             if self.store.job(nspace).is_some_and(|job| !job.image.is_blank()) {
                 out.byte_object(&self.named_job(nspace, native)?.bytes);
             }
         }
-        Ok(SharedBody::new(out.finish()?))
+        Ok(())
     }
 }

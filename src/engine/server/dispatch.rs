@@ -146,6 +146,12 @@ impl Engine {
             Request::Fence { procs, info } => self.arrive(call, Kind::Fence, procs, info),
             Request::Connect { procs, info } => self.arrive(call, Kind::Connect, procs, info),
             Request::Disconnect { procs, info } => self.arrive(call, Kind::Disconnect, procs, info),
+            Request::GroupConstruct { id, procs, info } => self.serve_group_construct(call, id, procs, info),
+            Request::GroupDestruct { id, procs, info } => self.serve_group_destruct(call, id, procs, info),
+            Request::GroupLeave { id, .. } => self.serve_group_leave(call, &id),
+            Request::GroupVote { ballot, abort, leads } => {
+                self.serve_group_vote(call, ballot, abort != 0, leads != 0)
+            }
             Request::Notify { code, range, info } => self.serve_notify(call, code, range, info),
             Request::Subscribe { codes, .. } => self.serve_subscribe(call, codes),
             Request::Unsubscribe { codes } => self.serve_unsubscribe(call, &codes),

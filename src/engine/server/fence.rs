@@ -126,7 +126,7 @@ impl Engine {
     }
 
     /// Stores what other nodes sent, and returns it, with the local ranks' news, for our own clients.
-    fn harvest(&mut self, round: &Round, blob: Bytes) -> Result<Vec<(Text, Harvest)>> {
+    pub(super) fn harvest(&mut self, round: &Round, blob: Bytes) -> Result<Vec<(Text, Harvest)>> {
         let mut rows: Map<Text, Vec<(Rank, Row)>> = Map::default();
         let offsets: Vec<_> =
             if blob.is_empty() { Vec::new() } else { self.offsets(&round.signature).collect() };

@@ -45,7 +45,13 @@ impl Engine {
         {
             return self.respond(call, Err(Status::BAD_PARAM));
         }
-        let target = self.store.resolve_target(target);
+        let mut target = self.store.resolve_target(target);
+        if target.is_single() {
+            target = self.without_groups_of(&call.caller.proc, vec![target]).swap_remove(0);
+        }
+        if let Some(key) = key.as_deref().filter(|key| crate::engine::is_membership_key(key)) {
+            return self.serve_membership(call, &target, key, &info);
+        }
         let (scope, limit) = match Scope::new(&info).and_then(|scope| Ok((scope, info.timeout()?))) {
             Ok(checked) => checked,
             Err(status) => return self.respond(call, Err(status)),
@@ -156,7 +162,12 @@ impl Engine {
             let row = job.row(owner).unwrap_or_default();
             out.nested(|out| {
                 out.item(&Proc::new(nspace.clone(), owner)).raw(&row.items());
-                if let Some(key) = get.key.as_ref().filter(|key| row.get(key).is_none()) {
+                if let Some(key) = get.key.as_ref().filter(|_| !get.scope.qualifiers.is_empty()) {
+                    out.key_value(
+                        key::QUALIFIED_VALUE,
+                        &crate::store::qualify(Info::new(key, value), &get.scope.qualifiers),
+                    );
+                } else if let Some(key) = get.key.as_ref().filter(|key| row.get(key).is_none()) {
                     out.key_value(key, &value);
                 }
             });
@@ -321,7 +332,7 @@ impl Engine {
         });
     }
 
-    fn store_fetched(&mut self, owner: &Proc, data: Bytes) -> Result<()> {
+    pub(super) fn store_fetched(&mut self, owner: &Proc, data: Bytes) -> Result<()> {
         let mut input = Reader::new(data, Format::Plain);
         if owner.is_single() {
             let row = Row::index([input])?;

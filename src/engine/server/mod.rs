@@ -9,6 +9,7 @@ mod distances;
 mod events;
 mod fence;
 mod get;
+mod groups;
 mod guests;
 mod host;
 mod job_reply;
@@ -50,6 +51,7 @@ pub(super) struct Server {
     collectives: collective::Collectives,
     stalls: stalls::Stalls,
     gets: get::Gets,
+    groups: groups::Groups,
     readers: output::Readers,
     monitors: monitor::Monitors,
     subscribers: events::Subscribers,

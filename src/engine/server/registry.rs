@@ -70,6 +70,8 @@ impl Engine {
                 self.server.peers.entry(*link).and_modify(|peer| peer.orphaned = true);
             }
         }
+        self.end_groups_of(nspace);
+        self.end_sets_of(nspace);
         self.abandon_collectives(nspace);
         self.abandon_gets(&Proc::wildcard(nspace.clone()));
         self.retire_namespace(nspace);
@@ -144,6 +146,9 @@ impl Engine {
         self.clean_up(&proc.nspace, cleanup);
         if presence.is_gone() {
             self.abandon_gets(proc);
+        }
+        if presence != Presence::Expected {
+            self.end_memberships(proc, presence);
         }
         if presence.is_gone() != before.is_gone() {
             self.recount_collectives(&proc.nspace);
