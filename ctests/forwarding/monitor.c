@@ -33,10 +33,14 @@ static pmix_status_t watch_beats(const char *id, pmix_status_t code)
                    WITH(text(PMIX_MONITOR_ID, id), number(PMIX_MONITOR_HEARTBEAT_TIME, 1), number(PMIX_MONITOR_HEARTBEAT_DROPS, 1)));
 }
 
-static void beat_by_request(void)
+static void beat(void)
 {
-    pmix_info_t beat = typed(PMIX_SEND_HEARTBEAT, PMIX_POINTER);
-    CHECK_STATUS(PMIx_Process_monitor_nb(&beat, PMIX_SUCCESS, NULL, 0, NULL, NULL), PMIX_SUCCESS, "a heartbeat");
+    if (this_case->clients == OURS && !this_case->tcp) {
+        PMIx_Heartbeat();
+        return;
+    }
+    pmix_info_t request = typed(PMIX_SEND_HEARTBEAT, PMIX_POINTER);
+    CHECK_STATUS(PMIx_Process_monitor_nb(&request, PMIX_SUCCESS, NULL, 0, NULL, NULL), PMIX_SUCCESS, "a heartbeat");
 }
 
 static void grow(void) { dprintf(100, "."); }
@@ -55,7 +59,7 @@ ROLE(stops_beating)
 {
     add('A', CODES(E1), PLAIN);
     CHECK_STATUS(watch_beats("pulse", E1), PMIX_SUCCESS, "PMIx_Process_monitor");
-    expect_one_alert(this_case->clients == OURS ? PMIx_Heartbeat : beat_by_request, "pulse");
+    expect_one_alert(beat, "pulse");
 }
 
 CASE(monitor, heartbeats, .module = &module, .seconds = 15)
@@ -64,6 +68,7 @@ CASE(monitor, heartbeats, .module = &module, .seconds = 15)
     run_ranks("job", 1, "stops_beating");
     CHECK(alerts == 1, "the host heard of %d alerts", alerts);
 }
+VARIANT(monitor, heartbeats, by_request, .module = &module, .seconds = 15, .tcp = true)
 VARIANT(monitor, heartbeats, of_stock_5_0, .module = &module, .seconds = 15, .clients = STOCK_5_0)
 
 ROLE(stops_writing)

@@ -226,11 +226,11 @@ CASE(pull, stopped_reader, FORWARDING, .seconds = 20)
     kill(reader, SIGCONT);
     pmix_proc_t source = proc("job", 1);
     pmix_byte_object_t data = {piece, PIECE};
-    static struct op op;
+    static struct op ops[PIECES / 2];
     await_post("reading", 0);
-    for (int index = 0; index < PIECES / 2; index++) PMIx_server_IOF_deliver(&source, OUT, &data, NULL, 0, op_done, &op);
+    for (int index = 0; index < PIECES / 2; index++) PMIx_server_IOF_deliver(&source, OUT, &data, NULL, 0, op_done, &ops[index]);
     stop_host();
-    CHECK(op.calls == PIECES / 2, "%d callbacks", op.calls);
+    for (size_t i = 0; i < COUNT(ops); i++) CHECK(ops[i].calls == 1 && ops[i].status == PMIX_SUCCESS, "callback %zu went wrong", i);
     post("finalized", 0);
     join(reader);
 }

@@ -10,9 +10,9 @@ use bytes::Bytes;
 use super::server::Call;
 use super::{Done, Engine, Then};
 use crate::sys::munge;
-use crate::sys::user::Ids;
+use crate::sys::rights::Ids;
 use crate::types::settings::comma_list;
-use crate::types::{Directives, Info, Map, Result, Status, Text, key};
+use crate::types::{Directives, Info, Map, Result, Status, Text, key, support};
 use crate::wire::{Answer, Greeting, Request};
 
 const NATIVE: &[u8] = b"native";
@@ -41,7 +41,7 @@ fn verdict(kind: &[u8], (uid, gid): Ids) -> Answer {
 }
 
 fn limit(info: &[Info]) -> Result<Option<Duration>> {
-    info.refuse_unhandled(&[key::CRED_TYPE, key::TIMEOUT]).and(info.timeout())
+    info.refuse_unhandled(support::CREDENTIALS).and(info.timeout())
 }
 
 impl Engine {

@@ -10,4 +10,3 @@ pub mod remove;
 mod rights;
 pub mod sealed;
 pub mod socket;
-pub mod user;

@@ -7,7 +7,7 @@ use bytes::Bytes;
 use libloading::Library;
 use once_cell::sync::OnceCell;
 
-use super::user::Ids;
+use super::rights::Ids;
 use crate::types::{Result, Status};
 
 type Encode = unsafe extern "C" fn(*mut *mut c_char, *mut c_void, *const c_void, c_int) -> c_int;

@@ -9,7 +9,7 @@ use nix::errno::Errno;
 use nix::fcntl::{OFlag, open, openat};
 use nix::sys::stat::{Mode, mkdirat};
 
-use super::user::{self, Ids};
+use super::rights::{self, Ids};
 use crate::types::Map;
 
 /// More than this are closed and opened again, so that a wide job cannot use up the host's descriptors.
@@ -23,22 +23,18 @@ pub struct Place {
     pub below: PathBuf,
 }
 
+#[derive(Default)]
 pub struct OutputFiles {
-    owner: Ids,
     /// How much each file has been given; `None` once it has failed.
     lengths: Map<Place, Option<u64>>,
     open: Map<Place, File>,
 }
 
 impl OutputFiles {
-    pub fn new(owner: Ids) -> Self {
-        Self { owner, lengths: Map::default(), open: Map::default() }
-    }
-
     /// Says whether it was written. A file's first failure is logged.
-    pub fn append(&mut self, place: &Place, bytes: &[u8]) -> bool {
+    pub fn append(&mut self, owner: Ids, place: &Place, bytes: &[u8]) -> bool {
         let Some(offset) = self.lengths.get(place).copied().unwrap_or(Some(0)) else { return false };
-        let written = self.write(place, bytes, offset).inspect_err(|error| {
+        let written = self.write(owner, place, bytes, offset).inspect_err(|error| {
             let path = place.base.join(&place.below);
             log::error!(
                 "output cannot be written to {path:?} ({error}), and goes to the console; name another place"
@@ -49,12 +45,12 @@ impl OutputFiles {
     }
 
     /// At an offset, because PRRTE has a rank's own node and mpirun's node write the same file.
-    fn write(&mut self, place: &Place, bytes: &[u8], offset: u64) -> io::Result<()> {
+    fn write(&mut self, owner: Ids, place: &Place, bytes: &[u8], offset: u64) -> io::Result<()> {
         if !self.open.contains_key(place) {
             if self.open.len() == OPEN_FILES {
                 self.open.clear();
             }
-            let file = user::act_as(self.owner, || create(place, self.owner.0))??;
+            let file = rights::act_as(owner, || create(place, owner.0))??;
             if offset == 0 {
                 file.set_len(0)?;
             }

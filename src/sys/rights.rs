@@ -2,27 +2,44 @@
 //!
 //! Only the file-system ids change. With the real or effective id, that user could signal the process.
 
-use std::ffi::c_int;
-use std::ptr::{null, null_mut};
+use std::ffi::{CString, c_int};
+use std::ptr::null_mut;
 
 use nix::errno::Errno;
 use nix::sys::prctl;
-use nix::unistd::{Gid, Uid, getegid, geteuid, setfsgid, setfsuid};
+use nix::unistd::{Gid, Uid, User, getegid, geteuid, getgrouplist, setfsgid, setfsuid};
 
 /// How many removals pass between two chances for the host to change its own ids.
 const STEPS_PER_RENEWAL: usize = 256;
 
+/// A user and a group.
+pub type Ids = (u32, u32);
+
+/// Runs `work` with the user's rights, its other groups included. Looking those up may block.
+pub fn act_as<T>(ids: Ids, work: impl FnOnce() -> T) -> nix::Result<T> {
+    let user = (geteuid().as_raw() != ids.0).then(|| User::from_uid(ids.0.into()).ok()?).flatten();
+    let groups = user.and_then(|user| getgrouplist(&CString::new(user.name).ok()?, ids.1.into()).ok());
+    let _rights = Rights::with_groups(ids, groups.into_iter().flatten().map(Gid::as_raw).collect())?;
+    Ok(work())
+}
+
 /// The calling thread has the user's rights for as long as this lives.
 pub struct Rights {
     user: (Uid, Gid),
+    groups: Vec<libc::gid_t>,
     steps: usize,
     /// The kernel stops dumping the core of a process once any of its ids has changed.
     was_dumpable: bool,
 }
 
 impl Rights {
-    pub fn assume((uid, gid): (u32, u32)) -> nix::Result<Self> {
-        let rights = Self { user: (uid.into(), gid.into()), steps: 0, was_dumpable: prctl::get_dumpable()? };
+    pub fn assume(ids: Ids) -> nix::Result<Self> {
+        Self::with_groups(ids, Vec::new())
+    }
+
+    fn with_groups((uid, gid): Ids, groups: Vec<libc::gid_t>) -> nix::Result<Self> {
+        let rights =
+            Self { user: (uid.into(), gid.into()), groups, steps: 0, was_dumpable: prctl::get_dumpable()? };
         rights.take_effect().map(|()| rights)
     }
 
@@ -48,8 +65,10 @@ impl Rights {
         if !geteuid().is_root() || keeps_capabilities {
             return Err(Errno::EPERM);
         }
-        // SAFETY: the list is empty. The C library's own function would change every thread.
-        Errno::result(unsafe { libc::syscall(libc::SYS_setgroups, 0, null::<libc::gid_t>()) })?;
+        // SAFETY: the kernel reads that many ids. The C library's own function would change every thread.
+        Errno::result(unsafe {
+            libc::syscall(libc::SYS_setgroups, self.groups.len(), self.groups.as_ptr())
+        })?;
         // These report no failure, only the ids that were in force before.
         let switch = || (setfsgid(gid), setfsuid(uid));
         switch();

@@ -86,7 +86,9 @@ pub unsafe extern "C" fn PMIx_server_init_sized(
 ) -> pmix_status_t {
     guard(|| {
         let info: Vec<Info> = unsafe { read_all(info, ninfo) }?;
-        info.refuse_unhandled(&[support::SERVER_INIT, support::LISTEN, support::ANY_INIT].concat())?;
+        info.refuse_unhandled(
+            &[support::SERVER_INIT, support::LISTEN, support::OUTPUT, support::ANY_INIT].concat(),
+        )?;
         let mut life = progress::life()?;
         let library = match life.join() {
             Some(library) if library.is_server() => return Ok(()),

@@ -103,7 +103,8 @@ pub unsafe extern "C" fn PMIx_tool_init(
     guard(|| {
         let info: Vec<Info> = unsafe { read_all(info, ninfo) }?;
         info.refuse_unhandled(
-            &[support::ANY_INIT, support::TOOL_INIT, support::ATTACH, support::LISTEN].concat(),
+            &[support::ANY_INIT, support::TOOL_INIT, support::ATTACH, support::LISTEN, support::OUTPUT]
+                .concat(),
         )?;
         let (mut life, mut needs_name) = (progress::life()?, false);
         let library = match life.join() {

@@ -189,7 +189,7 @@ impl Engine {
             self.share_output(&Chunk::new(origin.source.clone(), origin.channel, text.clone()));
             self.job_output(&origin.source.nspace).printer.clone()
         } else {
-            super::Printer::new(Style::default(), (self.uid, self.gid)).into()
+            super::Printer::new(Style::default(), None).into()
         };
         self.print(&printer, origin, text, true)
     }

@@ -17,11 +17,11 @@ use label::Origin;
 pub use log::{Entry, Message};
 use printer::{Lines, Printer};
 pub use pull::Handler;
-pub use style::{Style, style_keys};
+pub use style::Style;
 
 use super::{Done, Engine};
 use crate::abi::PMIX_RANK_WILDCARD;
-use crate::types::{Info, Map, Result, Text, limits};
+use crate::types::{Info, Map, Result, Text, limits, support};
 use crate::wire::Chunk;
 
 /// How many jobs that the host has not registered keep their unfinished lines and their cache.
@@ -57,8 +57,8 @@ impl Engine {
     fn printer_for(&self, nspace: &Text, base: &Style) -> Arc<Printer> {
         let job = self.store.job(nspace);
         let given = |key| Some(Info::new(key, job?.value(PMIX_RANK_WILDCARD, key)?));
-        let style = overlaid(base, &style_keys().filter_map(given).collect::<Vec<_>>());
-        Printer::new(style, self.owner_ids(nspace).unwrap_or((self.uid, self.gid))).into()
+        let style = overlaid(base, &support::OUTPUT.iter().copied().filter_map(given).collect::<Vec<_>>());
+        Printer::new(style, None).into()
     }
 
     fn job_output(&mut self, nspace: &Text) -> &mut JobOutput {

@@ -12,7 +12,7 @@ use crate::abi::{PMIX_FWD_STDOUT_CHANNEL, pmix_iof_channel_t};
 use crate::engine::Engine;
 use crate::sys::console::{self, Stream};
 use crate::sys::output_files::OutputFiles;
-use crate::sys::user::Ids;
+use crate::sys::rights::Ids;
 use crate::types::{Proc, Result, limits};
 use crate::wire::Chunk;
 
@@ -68,13 +68,14 @@ impl Lines {
 #[derive(Clone)]
 pub struct Printer {
     pub style: Style,
+    /// Whose rights the files are made with, if not those of the job's user.
+    owner: Option<Ids>,
     files: Option<Arc<Mutex<OutputFiles>>>,
 }
 
 impl Printer {
-    /// Files are made with the rights of `owner`.
-    pub fn new(style: Style, owner: Ids) -> Self {
-        Self { files: style.files.as_ref().map(|_| Arc::new(Mutex::new(OutputFiles::new(owner)))), style }
+    pub fn new(style: Style, owner: Option<Ids>) -> Self {
+        Self { files: style.files.as_ref().map(|_| Arc::default()), style, owner }
     }
 
     pub fn prints(&self) -> bool {
@@ -94,7 +95,7 @@ impl Engine {
         if text.is_empty() {
             return Ok(());
         }
-        let Printer { style, files } = printer;
+        let Printer { style, files, owner } = printer;
         let text = decorate(style, &self.store, origin, text);
         let stream = if style.merge || origin.channel & PMIX_FWD_STDOUT_CHANNEL != 0 {
             Stream::Out
@@ -107,8 +108,10 @@ impl Engine {
         };
         let size = self.store.job(&origin.source.nspace).and_then(|job| job.image.size());
         let (place, file_only) = (style.file_of(origin.source, stream, size.unwrap_or(0)), style.file_only);
+        let owner = owner.or_else(|| self.owner_ids(&origin.source.nspace)).unwrap_or((self.uid, self.gid));
         let write = move |text: &[u8]| {
-            let append = |place| files.lock().unwrap_or_else(PoisonError::into_inner).append(&place, text);
+            let append =
+                |place| files.lock().unwrap_or_else(PoisonError::into_inner).append(owner, &place, text);
             if !place.is_some_and(append) && to_console && file_only {
                 _ = console::write_all(stream, text);
             }

@@ -84,7 +84,7 @@ impl Engine {
         let batch_bytes = info.integer(key::IOF_BUFFERING_SIZE)?.or(batch_time.map(|_| usize::MAX));
         Ok(Pull {
             handler,
-            printer: Printer::new(base.with(info)?, (self.uid, self.gid)),
+            printer: Printer::new(base.with(info)?, Some((self.uid, self.gid))),
             lines: Lines::default(),
             server: self.client.primary,
             servers_id: 0,
@@ -229,7 +229,7 @@ impl Engine {
         move |engine, nspace| {
             engine.output.pulls.spawning.retain(|(other, _)| *other != spawn);
             if let Some(nspace) = nspace.filter(|_| is_remote) {
-                engine.job_output(nspace).printer = Printer::new(style, (engine.uid, engine.gid)).into();
+                engine.job_output(nspace).printer = Printer::new(style, None).into();
             }
         }
     }

@@ -62,12 +62,6 @@ const PLACES: [(&[u8], bool, bool); 4] = [
     (key::IOF_OUTPUT_TO_DIRECTORY, true, false),
 ];
 
-/// Every directive that a [`Style`] reads.
-pub fn style_keys() -> impl Iterator<Item = &'static [u8]> {
-    let others = [key::IOF_LOCAL_OUTPUT, key::IOF_CACHE_SIZE, key::IOF_DROP_NEWEST];
-    FLAGS.iter().map(|flag| flag.0).chain(PLACES.iter().map(|place| place.0)).chain(others)
-}
-
 impl Style {
     /// This style, but for what `info` says.
     pub fn with(&self, info: &[Info]) -> Result<Self> {

@@ -11,8 +11,8 @@ use std::time::Duration;
 use super::{Call, Caller};
 use crate::abi::*;
 use crate::engine::{Body, Engine, LinkId, Timer};
-use crate::sys::user::{self, Ids};
-use crate::types::{Array, Directives, Info, Map, Result, Status, Text, Value, key, limits};
+use crate::sys::rights::{self, Ids};
+use crate::types::{Array, Directives, Info, Map, Result, Status, Text, Value, key, limits, support};
 use crate::wire::{Answer, Event, Header, Request, tag};
 
 const TRAITS: [&[u8]; 3] = [key::MONITOR_FILE_SIZE, key::MONITOR_FILE_ACCESS, key::MONITOR_FILE_MODIFY];
@@ -48,7 +48,7 @@ impl Files {
             Err(error) if error.kind() == ErrorKind::PermissionDenied => Err(Status::NO_PERMISSIONS),
             Err(_) => Ok(None),
         };
-        user::act_as(self.rights, || self.paths.iter().map(sample).collect())
+        rights::act_as(self.rights, || self.paths.iter().map(sample).collect())
             .or(Err(Status::NO_PERMISSIONS))?
     }
 }
@@ -106,16 +106,7 @@ impl Monitor {
                 Some(files.into()),
             )
         };
-        let common = [
-            key::MONITOR_ID,
-            key::MONITOR_APP_CONTROL,
-            key::MONITOR_LOCAL_ONLY,
-            key::MONITOR_TARGET_FILES,
-            key::RANGE,
-            key::EVENT_CUSTOM_RANGE,
-            key::TIMEOUT,
-        ];
-        info.refuse_unhandled(&[&common[..], &TRAITS, &[period, drops]].concat())?;
+        info.refuse_unhandled(support::MONITOR)?;
         let is_echoed = |info: &&Info| {
             matches!(&*info.key, key::MONITOR_ID | key::MONITOR_APP_CONTROL | key::EVENT_CUSTOM_RANGE)
         };

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use super::{Call, Caller};
 use crate::abi::*;
-use crate::engine::output::{Outlet, style_keys};
+use crate::engine::output::Outlet;
 use crate::engine::{Engine, LinkId};
-use crate::sys::user::Ids;
-use crate::types::{Directives, Info, Map, Proc, Result, Set, Status, Text, key, limits};
+use crate::sys::rights::Ids;
+use crate::types::{Directives, Info, Map, Proc, Result, Set, Status, Text, key, limits, support};
 use crate::wire::{Answer, Chunk, Request, Writer};
 
 struct Reader {
@@ -284,7 +284,7 @@ impl Engine {
             asked.iter().filter(|(key, _)| is_wanted(key)).fold(0, |all, (_, channel)| all | channel);
         // Whether this server prints is for its host to say.
         let is_style = |info: &&Info| {
-            style_keys().any(|key| info.is(key)) && (link.is_none() || !info.is(key::IOF_LOCAL_OUTPUT))
+            support::OUTPUT.contains(&&*info.key) && (link.is_none() || !info.is(key::IOF_LOCAL_OUTPUT))
         };
         let style: Vec<_> = info.iter().filter(is_style).cloned().collect();
         self.output.awaited += usize::from(channels != 0);
