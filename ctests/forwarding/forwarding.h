@@ -9,6 +9,8 @@
 
 enum { OUT = PMIX_FWD_STDOUT_CHANNEL, ERR = PMIX_FWD_STDERR_CHANNEL };
 
+infos_t gateway(void); /* for a case's `.info` */
+
 void redirect(int fd, const char *path); /* from now on, for this process and those that it starts */
 void capture(void);                      /* stdout to the file "out" and stderr to "err" */
 char *contents(const char *path);        /* "" if there is no such file */

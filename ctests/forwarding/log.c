@@ -7,6 +7,14 @@
 
 static atomic_int logged;
 
+static struct { pmix_op_cbfunc_t done; void *data; } pending;
+
+static void *answer(void *unused)
+{
+    pending.done(PMIX_SUCCESS, pending.data);
+    return NULL;
+}
+
 static void on_log(const pmix_proc_t *client, const pmix_info_t data[], size_t ndata, const pmix_info_t info[],
                    size_t ninfo, pmix_op_cbfunc_t done, void *done_data)
 {
@@ -16,11 +24,14 @@ static void on_log(const pmix_proc_t *client, const pmix_info_t data[], size_t n
     CHECK(source && same_proc(*source->data.proc, *client), "the source is not the caller");
     for (size_t i = 0; i < ndata; i++) dprintf(100, "%s=%s;", data[i].key, data[i].value.data.string);
     logged += find(directives, PMIX_LOG_TIMESTAMP) != NULL;
-    done(PMIX_SUCCESS, done_data);
+    /* Stock deadlocks on an answer from inside the upcall. */
+    pthread_t thread;
+    pending.done = done;
+    pending.data = done_data;
+    CHECK(pthread_create(&thread, NULL, answer, NULL) == 0 && pthread_detach(thread) == 0, "no thread");
 }
 
 static const pmix_server_module_t logging = {.log = on_log};
-static infos_t gateway(void) { return concat(WITH(yes(PMIX_SERVER_GATEWAY)), PLAIN); }
 
 static pmix_status_t try_log(infos_t data, infos_t info) { return PMIx_Log(data.at, data.n, info.at, info.n); }
 static void log_with(infos_t data, infos_t info) { CHECK_STATUS(try_log(data, info), PMIX_SUCCESS, "PMIx_Log"); }

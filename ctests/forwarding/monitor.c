@@ -135,7 +135,8 @@ CASE(monitor, of_the_host, .module = &module)
 
 ROLE(beats_on_stock)
 {
-    CHECK_STATUS(watch_beats("pulse", PMIX_MONITOR_HEARTBEAT_ALERT), PMIX_SUCCESS, "PMIx_Process_monitor");
+    CHECK_STATUS(monitor(yes(PMIX_MONITOR_HEARTBEAT), E1, WITH(number(PMIX_MONITOR_HEARTBEAT_TIME, 1), range(PMIX_RANGE_GLOBAL))),
+                 PMIX_SUCCESS, "PMIx_Process_monitor");
     for (double end = now() + 2.5; now() < end; usleep(100000)) PMIx_Heartbeat();
     post("silent", 0);
     await_post("alerted", 0);
@@ -144,10 +145,11 @@ ROLE(beats_on_stock)
 CASE(monitor, on_stock_5_0, .module = &module, .server = STOCK_5_0, .seconds = 15)
 {
     add_job("job", 1);
+    add('A', CODES(PMIX_MONITOR_HEARTBEAT_ALERT), PLAIN);
     pid_t rank = launch("job", 0, "beats_on_stock");
     await_post("silent", 0);
-    CHECK(alerts == 0, "the heartbeats did not count");
-    CHECK(EVENTUALLY(alerts > 0), "no alert");
+    CHECK(probe('A')->calls == 0, "the heartbeats did not count");
+    CHECK(EVENTUALLY(probe('A')->calls > 0), "no alert");
     post("alerted", 0);
     join(rank);
 }

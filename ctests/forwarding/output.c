@@ -36,7 +36,8 @@ static void tag_forms(void)
                        "<stdout jobid=\"4\" rank=\"1\">&lt;e&gt;&#010;</stdout>\nprompt: ");
 }
 CASE(output, tags) { tag_forms(); }
-CASE(output, tags_on_stock, .server = STOCK_5_0) { tag_forms(); }
+/* Stock prints only as a gateway. */
+CASE(output, tags_on_stock, .server = STOCK_5_0, .info = gateway) { tag_forms(); }
 
 CASE(output, timestamps)
 {

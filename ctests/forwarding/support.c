@@ -49,3 +49,5 @@ void make_private(const char *path)
               mount("none", path, "tmpfs", 0, "mode=755") == 0,
           "cannot make %s private", path);
 }
+
+infos_t gateway(void) { return concat(WITH(yes(PMIX_SERVER_GATEWAY)), PLAIN); }

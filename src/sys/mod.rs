@@ -7,6 +7,6 @@ pub mod munge;
 pub mod output_files;
 pub mod process;
 pub mod remove;
-mod rights;
+pub mod rights;
 pub mod sealed;
 pub mod socket;
