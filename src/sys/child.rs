@@ -95,6 +95,13 @@ pub fn output_pipe() -> io::Result<(OwnedFd, OwnedFd)> {
     Ok((reader.into(), writer.into()))
 }
 
+/// The same for a child's standard input. It is a socket, so that writing to it raises no SIGPIPE.
+pub fn input_pipe() -> io::Result<(OwnedFd, OwnedFd)> {
+    let (ours, theirs) = std::os::unix::net::UnixStream::pair()?;
+    ours.set_nonblocking(true)?;
+    Ok((ours.into(), theirs.into()))
+}
+
 /// A copy of a pipe or socket that this process has inherited. Its own children no longer inherit it.
 pub fn inherited_pipe(number: i32) -> io::Result<OwnedFd> {
     if number < 0 {

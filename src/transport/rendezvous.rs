@@ -16,7 +16,7 @@ use nix::unistd::{Pid, getegid, geteuid};
 
 use crate::engine::client::Contact;
 use crate::sys::process;
-use crate::types::Text;
+use crate::types::{Info, Text, Value, key};
 use crate::wire::{Uri, Version};
 
 /// Starts our own line, which goes on with the kind of server and the name of its Unix socket.
@@ -73,6 +73,23 @@ impl Notice {
     /// Reads a file that a search has come across.
     pub fn read_found(path: &Path) -> io::Result<Self> {
         Self::read_from(open(path, libc::O_NOFOLLOW)?)
+    }
+
+    /// As `PMIX_QUERY_AVAIL_SERVERS` reports it.
+    pub fn to_info(&self) -> Info {
+        let Contact { uri, version, .. } = &self.contact;
+        let mut about = vec![
+            Info::new(key::SERVER_NSPACE, uri.server.nspace.clone()),
+            Info::new(key::SERVER_RANK, Value::rank(uri.server.rank)),
+            Info::new(key::SERVER_URI, uri.to_text()),
+            Info::new(key::VERSION_INFO, version.to_string()),
+            Info::new(key::USERID, self.uid),
+        ];
+        about.extend(
+            self.pid
+                .map(|pid| Info::new(key::SERVER_PIDINFO, Value::Scalar(crate::abi::PMIX_PID, pid.into()))),
+        );
+        Info::new(key::SERVER_INFO_ARRAY, about)
     }
 
     fn read_from(file: File) -> io::Result<Self> {

@@ -144,6 +144,14 @@ impl Lead {
 }
 
 impl Places {
+    /// Every running server that this user can find, the node-wide ones included.
+    pub fn survey(&self) -> Vec<Info> {
+        let offices = [Office::System, Office::Scheduler, Office::Controller]
+            .map(|office| Notice::read_found(&office.file(&self.system_tmpdir, &self.hostname)));
+        let running = offices.into_iter().flatten().filter(|notice| notice.is_live != Some(false));
+        distinct(running.chain(self.servers())).iter().map(Notice::to_info).collect()
+    }
+
     /// Each running server whose file this user can read, once. The user's own come first, and among
     /// those a launcher comes last, since it mostly passes requests on to another.
     pub fn servers(&self) -> Vec<Notice> {
@@ -166,11 +174,12 @@ impl Places {
         found.sort_by_key(|(serves_session, notice)| {
             (notice.uid != user, notice.is_launcher, !serves_session)
         });
-        let mut seen = crate::types::Set::default();
-        found
-            .into_iter()
-            .map(|(_, notice)| notice)
-            .filter(|notice| seen.insert(notice.contact.uri.to_text()))
-            .collect()
+        distinct(found.into_iter().map(|(_, notice)| notice))
     }
+}
+
+/// A server has several files.
+fn distinct(notices: impl Iterator<Item = Notice>) -> Vec<Notice> {
+    let mut seen = crate::types::Set::default();
+    notices.filter(|notice| seen.insert(notice.contact.uri.to_text())).collect()
 }

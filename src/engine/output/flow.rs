@@ -209,6 +209,12 @@ impl Engine {
         self.send(link, Header { peer_index: 0, tag: tag::OUTPUT }, Body::Own(Bytes::from_owner(load)));
     }
 
+    /// Sends bytes with no header, as to a child's standard input.
+    pub(in crate::engine) fn send_input(&mut self, link: LinkId, bytes: Bytes) {
+        let (load, _) = self.load(Outlet::Link(link), bytes);
+        self.send_bare(link, Bytes::from_owner(load));
+    }
+
     /// Runs `work`, and returns the outlets that it used too.
     pub(in crate::engine) fn noting_outlets<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> (T, Outlets) {
         self.output.flows.used.clear();

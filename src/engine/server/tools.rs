@@ -282,6 +282,12 @@ impl Engine {
             (_, Request::IofPull { procs, .. }) if procs.iter().all(|proc| self.is_own_job(&proc.nspace)) => {
                 then(self, Ok(Answer::default()))
             }
+            (_, Request::IofPush { targets, info, data })
+                if targets.iter().any(|proc| self.is_own_job(&proc.nspace)) =>
+            {
+                let is_end = data.is_empty() || info.flag(key::IOF_COMPLETE) == Ok(true);
+                self.feed_children(&targets, data, is_end, Box::new(then))
+            }
             (Some(link), request) => self.ask(link, &request, then),
             (None, Request::Spawn { info, apps }) if self.tool.kind.is_launcher => {
                 let started = self.start_job(&info, &apps, &self.tool.environment.clone());

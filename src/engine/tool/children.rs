@@ -16,7 +16,7 @@ use crate::sys::child::{self, Child, Outcome, Program};
 use crate::types::{
     App, Directives, Environment, Info, Map, Proc, Rank, Result, Status, Text, Value, key, limits,
 };
-use crate::wire::{Chunk, Event};
+use crate::wire::Event;
 
 /// Signals belong to the host, so children are polled: soon after a sign of their end, and otherwise seldom.
 const FIRST_POLL: Duration = Duration::from_millis(1);
@@ -31,7 +31,7 @@ type Finish = Box<dyn FnOnce(&mut Engine) + Send>;
 #[derive(Default)]
 pub(super) struct Children {
     jobs: BTreeMap<Text, Job>,
-    pipes: Map<LinkId, (Proc, pmix_iof_channel_t)>,
+    pub pipes: Map<LinkId, (Proc, pmix_iof_channel_t)>,
     started: u32,
     poll: Option<Timer>,
     /// What finalize does once no job is left.
@@ -185,17 +185,29 @@ impl Engine {
         }
         // A job that outlasts this process would die of writing to its pipes.
         let pipe = || launch.keepalive.as_ref().map(|_| child::output_pipe()).transpose().map(Option::unzip);
+        let takes_input = launch.info.find(key::FWD_STDIN).is_some_and(|which| {
+            let named = which.as_flag().map_or(which.as_integer(), |flag| flag.then_some(0));
+            named == Some(rank) || named == Some(PMIX_RANK_WILDCARD)
+        });
         let started = pipe().and_then(|(output, their_output)| {
+            let (input, their_input) = takes_input.then(child::input_pipe).transpose()?.unzip();
             let (error, their_error) = pipe()?;
             let child = Child::start(Program {
                 path: &path,
                 argv: &argv,
                 directory: app.cwd.as_ref(),
                 environment: environment.0.iter().collect(),
-                streams: [None, their_output, their_error],
+                streams: [their_input, their_output, their_error],
                 inherits: launch.keepalive.as_ref().map(AsFd::as_fd),
             })?;
-            Ok((child, [(output, PMIX_FWD_STDOUT_CHANNEL), (error, PMIX_FWD_STDERR_CHANNEL)]))
+            Ok((
+                child,
+                [
+                    (input, PMIX_FWD_STDIN_CHANNEL),
+                    (output, PMIX_FWD_STDOUT_CHANNEL),
+                    (error, PMIX_FWD_STDERR_CHANNEL),
+                ],
+            ))
         });
         let (child, pipes) = started.map_err(|error| {
             log::error!(
@@ -210,7 +222,7 @@ impl Engine {
         for (pipe, channel) in pipes.into_iter().filter_map(|(pipe, channel)| Some((pipe?, channel))) {
             let link = self.adopt_pipe(pipe);
             self.tool.children.pipes.insert(link, (proc.clone(), channel));
-            opened += 1;
+            opened += usize::from(channel != PMIX_FWD_STDIN_CHANNEL);
         }
         let job = self.tool.children.jobs.entry(proc.nspace).or_default();
         job.running.push((rank, child));
@@ -218,27 +230,10 @@ impl Engine {
         Ok(())
     }
 
-    pub(super) fn child_wrote(&mut self, link: LinkId, bytes: &[u8]) -> bool {
-        let Some((source, channel)) = self.tool.children.pipes.get(&link).cloned() else { return false };
-        if !bytes.is_empty() {
-            self.pace_source(link, |engine| {
-                engine.forward_child_output(Chunk::new(source, channel, bytes.to_vec()))
-            });
-        }
-        true
-    }
-
-    fn forward_child_output(&mut self, chunk: Chunk) {
-        let redirected = self.share_output(&chunk);
-        _ = self.print_output(&chunk, !redirected);
-    }
-
-    pub(super) fn child_closed(&mut self, link: LinkId) -> bool {
-        let Some((source, channel)) = self.tool.children.pipes.remove(&link) else { return false };
-        self.tool.children.jobs.entry(source.nspace.clone()).and_modify(|job| job.open_pipes -= 1);
-        self.forward_child_output(Chunk::new(source, channel, Vec::new()));
+    /// One of the job's output pipes has closed, which is mostly because its process has ended.
+    pub(super) fn output_ended(&mut self, nspace: Text) {
+        self.tool.children.jobs.entry(nspace).and_modify(|job| job.open_pipes -= 1);
         self.poll_children(FIRST_POLL);
-        true
     }
 
     fn poll_children(&mut self, delay: Duration) {
@@ -277,6 +272,7 @@ impl Engine {
 
     fn end_job(&mut self, nspace: Text) {
         let Some(job) = self.tool.children.jobs.remove(&nspace) else { return };
+        self.close_pipes(&nspace);
         self.deregister_nspace(&nspace);
         self.give_up_on_servers(|awaited| awaited.server.nspace == nspace, Status::UNREACH);
         if job.is_aborted || self.tool.children.when_none.is_some() {
