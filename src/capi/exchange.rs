@@ -21,7 +21,7 @@ pub unsafe extern "C" fn PMIx_Put(
         let library = LOCAL.library()?;
         let (key, value) = unsafe { (call::key(key)?, call::required(val)?) };
         if !(PMIX_LOCAL..=PMIX_INTERNAL).contains(&scope) {
-            return Err(Status::BAD_PARAM);
+            return Err(Status::NOT_SUPPORTED);
         }
         library.post_unhurried(move |engine| engine.put(scope, key, value));
         Ok(())

@@ -29,7 +29,11 @@ unsafe fn wanted(
         None if key.is_some() => Proc::new(store.me.nspace.clone(), PMIX_RANK_UNDEF),
         None => return Err(Status::BAD_PARAM),
     };
-    let info: Vec<Info> = unsafe { read_all(info, ninfo) }?;
+    let mut info: Vec<Info> = unsafe { read_all(info, ninfo) }?;
+    if proc.is_null() && info.find(key::IMMEDIATE).is_none() {
+        // The caller asks about itself, so there is no one to wait for.
+        info.push(Info::new(key::IMMEDIATE, true));
+    }
     let mut scope = Scope::new(&info)?;
     // A shared topology counts as held, although it is fetched only now.
     scope.optional = scope.optional && !key.as_deref().is_some_and(|key| store.server_shares(key));

@@ -5,20 +5,53 @@ use std::ptr::null_mut;
 
 use super::boundary::{guard, guard_code};
 use super::call::{self, LOCAL, give_array};
+use super::server::init::places;
 use crate::abi::*;
 use crate::cmem::{CArray, callback, malloc_optional_text, read_all, read_text};
+use crate::engine::client::Contact;
 use crate::engine::query::{Resolve, abi_versions};
 use crate::engine::{Done, Engine};
 use crate::progress::{Library, Work};
-use crate::types::{Query, Result, Status, Text, Value};
+use crate::transport::rendezvous::Notice;
+use crate::types::{Info, Query, Result, Status, Text, Value, key};
 use crate::wire::Answer;
 
-unsafe fn query(queries: *const pmix_query_t, nqueries: usize) -> Result<impl Work<Answer>> {
+unsafe fn query(
+    library: &Library,
+    queries: *const pmix_query_t,
+    nqueries: usize,
+) -> Result<impl Work<Answer> + use<>> {
     let queries: Vec<Query> = unsafe { read_all(queries, nqueries) }?;
     if queries.is_empty() || queries.iter().any(|query| query.keys.is_empty()) {
         return Err(Status::BAD_PARAM);
     }
-    Ok(move |engine: &mut Engine, done: Done<Answer>| engine.query(queries, done))
+    // The search reads directories, which the progress thread must not wait for.
+    let searching =
+        queries.iter().find(|query| query.keys.iter().any(|key| **key == *key::QUERY_AVAIL_SERVERS));
+    let servers = searching.map(|query| available_servers(library, &query.qualifiers)).transpose()?;
+    Ok(move |engine: &mut Engine, done: Done<Answer>| engine.query(queries, servers, done))
+}
+
+fn available_servers(library: &Library, qualifiers: &[Info]) -> Result<Vec<Info>> {
+    let directives = [qualifiers, &super::init::given_directories()].concat();
+    let describe = |Notice { contact, pid, uid, .. }| {
+        let Contact { uri, version, .. } = contact;
+        let mut about = vec![
+            Info::new(key::NSPACE, uri.server.nspace.clone()),
+            Info::new(key::SERVER_NSPACE, uri.server.nspace.clone()),
+            Info::new(key::SERVER_RANK, Value::rank(uri.server.rank)),
+            Info::new(key::SERVER_URI, uri.to_text()),
+            Info::new(key::VERSION_INFO, version.to_string()),
+            Info::new(key::USERID, uid),
+        ];
+        about.extend(pid.map(|pid| Info::new(key::SERVER_PIDINFO, Value::Scalar(PMIX_PID, pid.into()))));
+        Info::new(key::SERVER_INFO_ARRAY, about)
+    };
+    Ok(places(&directives, library.snapshot().hostname.clone())?
+        .servers()
+        .into_iter()
+        .map(describe)
+        .collect())
 }
 
 /// Asks the library, the server and the host, in that order, for the keys of each query.
@@ -43,7 +76,7 @@ pub unsafe extern "C" fn PMIx_Query_info(
             give_array(CArray::new(&versions)?, results, nresults);
             return Ok(PMIX_SUCCESS);
         }
-        Ok(LOCAL.wait_for_infos(|_| query(queries, nqueries), results, nresults))
+        Ok(LOCAL.wait_for_infos(|library| query(library, queries, nqueries), results, nresults))
     })
 }
 
@@ -55,8 +88,9 @@ pub unsafe extern "C" fn PMIx_Query_info_nb(
     cbfunc: pmix_info_cbfunc_t,
     cbdata: *mut c_void,
 ) -> pmix_status_t {
-    let prepare =
-        |_: &Library| cbfunc.ok_or(Status::BAD_PARAM).and_then(|_| unsafe { query(queries, nqueries) });
+    let prepare = |library: &Library| {
+        cbfunc.ok_or(Status::BAD_PARAM).and_then(|_| unsafe { query(library, queries, nqueries) })
+    };
     LOCAL.submit(prepare, unsafe { callback::infos(cbfunc, cbdata) })
 }
 

@@ -68,6 +68,7 @@ pub struct Engine {
     tool: tool::Tool,
     sets: sets::Sets,
     host_attributes: query::HostAttributes,
+    found_servers: Vec<crate::types::Info>,
     setups: server::Setups,
 }
 
@@ -98,6 +99,7 @@ impl Engine {
             tool: tool::Tool::default(),
             sets: sets::Sets::new(),
             host_attributes: query::HostAttributes::default(),
+            found_servers: Vec::new(),
         }
     }
 

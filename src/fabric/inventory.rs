@@ -51,7 +51,7 @@ pub struct Selection {
 
 impl Selection {
     pub fn read(directives: &[Info]) -> Result<Self> {
-        directives.refuse_unhandled(&[key::FABRIC_IDENTIFIER, key::FABRIC_VENDOR, key::FABRIC_PLANE])?;
+        directives.refuse_unhandled(crate::types::support::FABRIC)?;
         Ok(Self {
             identifier: directives.text(key::FABRIC_IDENTIFIER)?.cloned(),
             vendor: directives.text(key::FABRIC_VENDOR)?.cloned(),

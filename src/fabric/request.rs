@@ -3,30 +3,6 @@
 use crate::abi::PMIX_MAX_KEYLEN;
 use crate::types::{Directives, Info, Result, Status, Text, Value, key};
 
-/// Keys that the built-in providers act on, or that only describe the job.
-const HANDLED: &[&[u8]] = &[
-    key::SETUP_APP_ENVARS,
-    key::SETUP_APP_NONENVARS,
-    key::SETUP_APP_ALL,
-    key::ALLOC_FABRIC,
-    key::ALLOC_FABRIC_ID,
-    key::ALLOC_FABRIC_SEC_KEY,
-    key::ALLOC_FABRIC_TYPE,
-    key::ALLOC_FABRIC_PLANE,
-    key::ALLOC_FABRIC_ENDPTS,
-    key::ALLOC_FABRIC_ENDPTS_NODE,
-    key::NODE_MAP,
-    key::PROC_MAP,
-    key::NODE_MAP_RAW,
-    key::PROC_MAP_RAW,
-    key::PERSONALITY,
-    key::PROGRAMMING_MODEL,
-    key::MODEL_LIBRARY_NAME,
-    key::MODEL_LIBRARY_VERSION,
-    key::USERID,
-    key::GRPID,
-];
-
 /// One `PMIX_ALLOC_FABRIC`.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Allocation {
@@ -102,7 +78,7 @@ impl Request {
     /// The same directives are found both inside a `PMIX_ALLOC_FABRIC` and beside it.
     fn read_level(&mut self, infos: &[Info], is_required: bool, has_plugins: bool) -> Result<()> {
         if !has_plugins {
-            infos.refuse_unhandled(HANDLED)?;
+            infos.refuse_unhandled(crate::types::support::SETUP_APPLICATION)?;
         }
         let all = infos.flag(key::SETUP_APP_ALL)?;
         let allocation = Allocation::read(infos, is_required)?;

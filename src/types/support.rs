@@ -196,6 +196,32 @@ pub const OUTPUT: Keys = &[
     OUTPUT_NOCOPY,
 ];
 const PULL: Keys = &[IOF_BUFFERING_SIZE, IOF_BUFFERING_TIME, IOF_COPY, IOF_REDIRECT];
+/// Keys that the built-in providers act on, or that only describe the job.
+pub const SETUP_APPLICATION: Keys = &[
+    SETUP_APP_ENVARS,
+    SETUP_APP_NONENVARS,
+    SETUP_APP_ALL,
+    ALLOC_FABRIC,
+    ALLOC_FABRIC_ID,
+    ALLOC_FABRIC_SEC_KEY,
+    ALLOC_FABRIC_TYPE,
+    ALLOC_FABRIC_PLANE,
+    ALLOC_FABRIC_ENDPTS,
+    ALLOC_FABRIC_ENDPTS_NODE,
+    NODE_MAP,
+    PROC_MAP,
+    NODE_MAP_RAW,
+    PROC_MAP_RAW,
+    PERSONALITY,
+    PROGRAMMING_MODEL,
+    MODEL_LIBRARY_NAME,
+    MODEL_LIBRARY_VERSION,
+    USERID,
+    GRPID,
+];
+const ENVARS: Keys = &[SET_ENVAR, ADD_ENVAR, UNSET_ENVAR, PREPEND_ENVAR, APPEND_ENVAR, FIRST_ENVAR];
+pub const FABRIC: Keys = &[FABRIC_IDENTIFIER, FABRIC_VENDOR, FABRIC_PLANE];
+pub const INVENTORY: Keys = &[HOSTNAME, NODEID];
 const LOG: Keys = &[
     LOG_STDOUT,
     LOG_STDERR,
@@ -319,6 +345,20 @@ pub static FUNCTIONS: &[Function] = &[
     any("Deregister_event_handler", &["deregister_events"], &[]),
     any("Notify_event", &["notify_event"], &[NOTIFY]),
     any("Compute_distances*", &[], &[DISTANCES]),
+    any("Load_topology", &[], &[]),
+    any("Get_cpuset", &[], &[]),
+    any("Parse_cpuset_string", &[], &[]),
+    any("Get_relative_locality", &[], &[]),
+    any("Fabric_register*", &["fabric"], &[FABRIC]),
+    any("Fabric_update*", &["fabric"], &[]),
+    any("Fabric_deregister*", &[], &[]),
+    only(Role::Server, "server_setup_application", &[SETUP_APPLICATION]),
+    only(Role::Server, "server_setup_local_support", &[ENVARS]),
+    only(Role::Server, "server_collect_inventory", &[INVENTORY]),
+    only(Role::Server, "server_deliver_inventory", &[INVENTORY]),
+    only(Role::Server, "server_generate_cpuset", &[]),
+    only(Role::Server, "server_generate_cpuset_string", &[]),
+    only(Role::Server, "server_generate_locality_string", &[]),
     only(Role::Tool, "tool_init", &[ANY_INIT, TOOL_INIT, ATTACH, LISTEN, OUTPUT]),
     only(Role::Tool, "tool_finalize", &[]),
     only(Role::Tool, "tool_attach_to_server", &[ATTACH, &[PRIMARY_SERVER]]),

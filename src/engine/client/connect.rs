@@ -17,6 +17,8 @@ pub const SOCKET_VARIABLE: &str = "PMIX_SERVER_SOCKET1";
 /// How long a server may take to accept a greeting. It is there for an address that is not a server's.
 const WELCOME_TIME: Duration = Duration::from_secs(120);
 
+const NO_ANSWER: &str = "it did not answer in time";
+
 /// What it takes to connect to a server.
 #[derive(Clone, Debug)]
 pub struct Contact {
@@ -71,6 +73,12 @@ pub(super) struct Joining {
     then: Then<LinkId>,
 }
 
+impl Joining {
+    pub(super) fn failure(&self, cause: &str) -> Status {
+        if cause == NO_ANSWER && !self.role.is_tool() { Status::TIMEOUT } else { Status::UNREACH }
+    }
+}
+
 impl Engine {
     /// Connects and greets. `then` runs when the server has accepted, or has not.
     pub(in crate::engine) fn join(
@@ -95,7 +103,7 @@ impl Engine {
         let link = self.new_link();
         let timer = self.after(limit.unwrap_or(WELCOME_TIME), move |engine| {
             engine.io.push(Io::Close(link));
-            engine.link_closed(link, "it did not answer in time");
+            engine.link_closed(link, NO_ANSWER);
         });
         let plain_only = self.settings.names("ptl", "tcp");
         let unix = contact.unix.clone().filter(|_| !plain_only);
@@ -139,12 +147,17 @@ impl Engine {
     }
 
     pub(super) fn joining_failed(&mut self, joining: Joining, cause: &str) {
+        let status = joining.failure(cause);
         let Joining { contact: Contact { uri, version, .. }, role, connected, timer, then } = joining;
         let (me, server, address, uid) = (self.me(), uri.server, uri.address, self.uid);
         if role.is_tool() {
             // The tool may have other servers to try, so it reports this itself.
             let verb = if connected { "did not admit it" } else { "cannot be reached" };
             self.tool.refusal = Some(format!("{server} at {address} {verb} ({cause})"));
+        } else if cause == NO_ANSWER {
+            log::error!(
+                "{me} has had no answer from PMIx server {server} at {address}; see whether its launcher hangs"
+            );
         } else if connected {
             log::error!(
                 "{me} (ferropmix, uid {uid}) was not admitted by PMIx {version} server {server} at {address} ({cause}); \
@@ -157,7 +170,7 @@ impl Engine {
             );
         }
         self.cancel(timer);
-        then(self, Err(Status::UNREACH));
+        then(self, Err(status));
     }
 
     /// `PMIx_Init` under a launcher.

@@ -188,7 +188,7 @@ impl Engine {
         let Some(mut upstream) = self.client.servers.remove(&link) else { return };
         self.client.primary.take_if(|primary| *primary == link);
         let joining = upstream.joining.take();
-        let status = if joining.is_some() { Status::UNREACH } else { Status::LOST_CONNECTION };
+        let status = joining.as_ref().map_or(Status::LOST_CONNECTION, |joining| joining.failure(cause));
         self.fail_all(std::mem::take(&mut upstream.pending), status);
         if self.client.primary.is_none() {
             self.fail_invitations(status);

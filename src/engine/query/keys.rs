@@ -41,7 +41,8 @@ static KEYS: &[LocalKey] = {
     &[
         row(QUERY_STABLE_ABI_VERSION, Process, &[], |_, _| Some(ABI_VERSION.into())),
         row(QUERY_PROVISIONAL_ABI_VERSION, Process, &[], |_, _| Some(ABI_VERSION.into())),
-        // These two take the query's other keys as their subject, so the caller of this table answers them.
+        // These three do not have one value for one key, so the caller of this table answers them.
+        row(QUERY_AVAIL_SERVERS, Process, &[SERVER_TMPDIR, SYSTEM_TMPDIR], |_, _| None),
         row(QUERY_ATTRIBUTE_SUPPORT, Process, support::LEVELS, |_, _| None),
         row(QUERY_SUPPORTED_QUALIFIERS, Process, &[], |_, _| None),
         row(QUERY_SUPPORTED_KEYS, Amend, &[], Engine::supported_keys),

@@ -44,6 +44,9 @@ impl Gathering {
                 infos.extend(found);
                 continue;
             }
+            let (servers, mut found): (Vec<_>, Vec<_>) =
+                found.into_iter().partition(|info| info.is(key::SERVER_INFO_ARRAY));
+            found.extend((!servers.is_empty()).then(|| Info::new(key::QUERY_AVAIL_SERVERS, servers)));
             let mut results = Vec::new();
             results.extend((!qualifiers.is_empty()).then(|| Info::new(key::QUERY_QUALIFIERS, qualifiers)));
             found.iter().for_each(|info| {

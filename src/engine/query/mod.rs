@@ -171,7 +171,11 @@ impl Batch {
 }
 
 impl Engine {
-    pub fn query(&mut self, queries: Vec<Query>, done: Done<Answer>) {
+    /// `servers` is what a search of this node has found, if a query asks for that.
+    pub fn query(&mut self, queries: Vec<Query>, servers: Option<Vec<Info>>, done: Done<Answer>) {
+        if let Some(servers) = servers {
+            self.found_servers = servers;
+        }
         self.query_in_layout(queries, Box::new(|engine, outcome| engine.complete(done, outcome)));
     }
 
@@ -246,6 +250,8 @@ impl Engine {
                 _ if keys::asks_for_qualifiers(&asking) => {
                     keys::qualifiers_of(std::slice::from_ref(key)).map(single)
                 }
+                // Each is a result of its own, as with stock.
+                key::QUERY_AVAIL_SERVERS if asking.caller.is_none() => Some(self.found_servers.clone()),
                 _ => self
                     .local_key(key, stage, &asking)
                     .or_else(|| self.held(key, checked, stage, &asking))

@@ -72,6 +72,9 @@ impl Engine {
             Some(limit) => {
                 Some(self.after(limit, move |engine| engine.end_get(&expiring, Err(Status::TIMEOUT))))
             }
+            None if id.0.rank == PMIX_RANK_UNDEF && self.server.namespaces.contains_key(&id.0.nspace) => {
+                Some(self.after(PATIENCE, move |engine| engine.end_get(&expiring, Err(Status::NOT_FOUND))))
+            }
             None => local.then(|| self.after(PATIENCE, move |engine| engine.reconsider_get(expiring))),
         };
         if let Some(link) = waiting.call.link() {
@@ -118,11 +121,24 @@ impl Engine {
         }
         let image = self.store.job(&target.nspace).map(|job| &job.image).filter(|image| !image.is_blank());
         let can_come = match member {
+            _ if target.rank == PMIX_RANK_UNDEF && image.is_some() => {
+                self.may_yet_be_put(&target.nspace, get)
+            }
             _ if !target.is_single() => image.is_none() && get.call.caller.proc.nspace != target.nspace,
             Some(member) => !member.presence.is_gone() && *target != get.call.caller.proc,
             None => image.and_then(|image| image.size()).is_none_or(|size| target.rank < size),
         };
         (at_once || !can_come).then_some(Err(Status::NOT_FOUND))
+    }
+
+    /// For a key of no particular rank. Without a `PMIX_TIMEOUT`, only a first commit is waited for.
+    fn may_yet_be_put(&self, nspace: &Text, get: &Waiting) -> bool {
+        let members = self.server.namespaces.get(nspace).into_iter().flat_map(|namespace| &namespace.members);
+        let mut others =
+            members.filter(|&(&rank, _)| get.call.caller.proc != Proc::new(nspace.clone(), rank));
+        get.key.as_deref().is_some_and(|key| !crate::store::is_reserved(key))
+            && (get.info.timeout().is_ok_and(|limit| limit.is_some())
+                || others.any(|(_, member)| member.remote.is_none() && member.presence == Presence::Expected))
     }
 
     /// What a local rank has put for other nodes only.
@@ -246,6 +262,9 @@ impl Engine {
         if self.server.gets.waiting.is_empty() && self.server.gets.for_other_nodes.is_empty() {
             return;
         }
+        if owner.is_single() {
+            self.retry_gets(&Proc::new(owner.nspace.clone(), PMIX_RANK_UNDEF));
+        }
         for id in self.gets_for(owner) {
             self.links.effort += 1;
             if self.io_bytes > limits::BACKLOG_BYTES / 16 {
@@ -305,7 +324,9 @@ impl Engine {
     fn fetch_if_remote(&mut self, id: &(Proc, u64)) {
         let Some(Waiting { key, info, .. }) = self.server.gets.waiting.get(id) else { return };
         let owner = if id.0.is_single() { id.0.clone() } else { Proc::wildcard(id.0.nspace.clone()) };
-        let is_remote = !owner.is_single() || self.is_local_rank(&owner) == Some(false);
+        let is_described = self.store.job(&owner.nspace).is_some_and(|job| !job.image.is_blank());
+        let is_remote =
+            if owner.is_single() { self.is_local_rank(&owner) == Some(false) } else { !is_described };
         let asked = (owner.clone(), key.clone());
         let mut info: Vec<_> = info.iter().filter(|info| !super::host::states_ids(info)).cloned().collect();
         if !is_remote || !self.server.gets.fetching.insert(asked.clone()) {

@@ -30,7 +30,7 @@ impl Engine {
 
     fn refuse_unless_plugins(&self, directives: &[Info]) -> Result<()> {
         let may_be_theirs = !self.setups.fabric.plugins().is_empty();
-        if may_be_theirs { Ok(()) } else { directives.refuse_unhandled(&[key::HOSTNAME, key::NODEID]) }
+        if may_be_theirs { Ok(()) } else { directives.refuse_unhandled(crate::types::support::INVENTORY) }
     }
 
     /// Lists this node's devices, and brings the inventory up to date with them.
