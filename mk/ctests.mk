@@ -18,7 +18,7 @@ CTEST = CTEST_LIBRARY=$(abspath $(LIB)) LD_LIBRARY_PATH=$(dir $(abspath $(LIB)))
 $(CTEST_OUT)/%.o: ctests/%.c
 	@mkdir -p $(@D)
 	@echo "cc $<"
-	@$(CC) $(C_DIALECT) -Wno-error=implicit-function-declaration -g -fPIC -MMD -MP $(PMIX_CFLAGS) -Ictests/harness -c $< -o $@
+	@$(CC) $(C_DIALECT) -g -fPIC -MMD -MP $(PMIX_CFLAGS) -Ictests/harness -c $< -o $@
 
 # Symbols bind lazily, so a function that a library lacks fails only the cases that call it.
 $(CTEST_RUNNER): $(call ctest_objects,harness) | $(LIB)
