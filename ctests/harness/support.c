@@ -151,6 +151,10 @@ static infos_t snapshot(infos_t live)
         pmix_value_t *v = &copy.at[i].value;
         if (v->type == PMIX_STRING && v->data.string) v->data.string = strdup(v->data.string);
         if (v->type == PMIX_PROC && v->data.proc) v->data.proc = duplicate(v->data.proc, sizeof(pmix_proc_t));
+        if (v->type == PMIX_DATA_ARRAY && v->data.darray && v->data.darray->type == PMIX_PROC) {
+            v->data.darray = duplicate(v->data.darray, sizeof *v->data.darray);
+            v->data.darray->array = duplicate(v->data.darray->array, v->data.darray->size * sizeof(pmix_proc_t));
+        }
     }
     return copy;
 }

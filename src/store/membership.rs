@@ -58,7 +58,7 @@ impl Store {
     }
 
     /// Lists the ranks of each job that `which` accepts, in place of its wildcard, if its size is known.
-    fn spell_out(&self, procs: &[Proc], which: impl Fn(&Text) -> bool) -> Vec<Proc> {
+    pub fn spell_out(&self, procs: &[Proc], which: impl Fn(&Text) -> bool) -> Vec<Proc> {
         let mut all = Vec::with_capacity(procs.len());
         for proc in procs {
             match (proc.is_wildcard() && which(&proc.nspace)).then(|| self.size_of(&proc.nspace)).flatten() {

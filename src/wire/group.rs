@@ -19,6 +19,10 @@ pub const TERMS: &[u8] = b"ferropmix.grp.terms";
 const NO_CONTEXT: u64 = u64::MAX;
 const SHARE_MARK: &[u8] = b"ferropmix.grp.1";
 
+fn read_flag(input: &mut Reader) -> Result<bool> {
+    input.single(PMIX_BOOL)?.element(PMIX_BOOL)?.as_flag().ok_or(Status::UNPACK_FAILURE)
+}
+
 /// Stock has changed the reply to a construct twice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Layout {
@@ -121,7 +125,7 @@ impl Formed {
             formed.members = input.list()?;
         }
         let with_posts = matches!(layout, Layout::WithPosts | Layout::Native);
-        if !input.is_empty() && (!with_posts || input.number::<u8>(PMIX_BOOL)? != 0) {
+        if !input.is_empty() && (!with_posts || read_flag(input)?) {
             formed.context = Some(input.number(PMIX_SIZE)?).filter(|&context| context != NO_CONTEXT);
         }
         if with_posts && !input.is_empty() {
@@ -173,7 +177,7 @@ impl Share {
             }
             Ok(Self {
                 failure: input.item::<Status>()?.into_result().err(),
-                notify: input.number::<u8>(PMIX_BOOL)? != 0,
+                notify: read_flag(input)?,
                 jobs: input.list()?,
                 absent: input.list()?,
                 leaders: input.list()?,

@@ -67,7 +67,7 @@ impl Engine {
         let layout = self
             .upstream()
             .map_or(Layout::Native, |server| Layout::of(server.version, server.channel == Channel::Unix));
-        info.extend(post.map(|post| match layout {
+        info.extend(post.clone().map(|post| match layout {
             Layout::WithPosts => post.to_info(),
             _ => Info::new(key::GROUP_INFO, post.values),
         }));
@@ -91,6 +91,7 @@ impl Engine {
                     }
                     if layout != Layout::Native {
                         engine.forget_rows(&formed.members);
+                    formed.posts.extend(post);
                     }
                     engine.store_mut().keep_posts(&formed.posts, formed.context);
                     Ok(Answer { partial, ..engine.enter_group(&id, formed.members, formed.context) })

@@ -20,6 +20,7 @@ pub struct Gathering {
     pub(super) leaders: Vec<Proc>,
     /// Those who named a job by its wildcard, and so take the members in that form.
     pub(super) brief: Set<Proc>,
+    wildcard_jobs: Set<Text>,
     posts: Vec<Post>,
     added: Vec<Proc>,
     /// For a caller that knows only a part of the group, that part. Only the host can gather such a group.
@@ -50,7 +51,8 @@ impl Engine {
         }
         let procs = self.without_groups_of(&caller, procs);
         let (leads, votes) = (has(&info, key::GROUP_LEADER), has(&info, TAKES_PART));
-        let (post, brief) = (Post::take(&caller, &mut info), procs.iter().any(Proc::is_wildcard));
+        let post = Post::take(&caller, &mut info);
+        let wildcard_jobs: Vec<_> = procs.iter().filter(|proc| proc.is_wildcard()).map(|proc| proc.nspace.clone()).collect();
         let added = info.procs(key::GROUP_ADD_MEMBERS).ok().flatten().unwrap_or_default().to_vec();
         let bootstrap =
             (procs.is_empty() || info.find(key::GROUP_BOOTSTRAP).is_some()).then(|| procs.clone());
@@ -63,7 +65,8 @@ impl Engine {
             let gathering = &mut round.group;
             gathering.leaders.extend(leads.then(|| caller.clone()));
             gathering.ballot.voters.extend(votes.then(|| caller.clone()));
-            gathering.brief.extend(brief.then_some(caller));
+            gathering.brief.extend((!wildcard_jobs.is_empty()).then_some(caller));
+            gathering.wildcard_jobs.extend(wildcard_jobs);
             gathering.posts.extend(post);
             gathering.added.extend(added);
             gathering.bootstrap = bootstrap;
@@ -109,15 +112,7 @@ impl Engine {
                 info.push(Info::new(key::EMBED_BARRIER, true));
             }
         }
-        let procs = match &round.group.bootstrap {
-            Some(known) => known.clone(),
-            None if all_local && round.group.brief.is_empty() => {
-                self.store.except(&self.store.rank_by_rank(&round.signature.procs), &share.absent)
-            }
-            None if all_local => self.store.except(&round.signature.procs, &share.absent),
-            // Hosts match the nodes' calls by this list, so it must not depend on how the callers wrote it.
-            None => round.signature.procs.clone(),
-        };
+        let procs = self.store.except(&self.procs_for_host(&round), if all_local { &share.absent } else { &[] });
         // Another node may have only just begun to wait for its own optional members.
         let extra = round.info.timeout().ok().flatten().filter(|_| has(&round.info, key::GROUP_OPTIONAL));
         let limit = round.time_left(self.now).map(|left| left + extra.unwrap_or_default());
@@ -142,6 +137,17 @@ impl Engine {
             }
         });
         self.limit_upcall(ticket, limit);
+    }
+
+    /// Hosts match the nodes' calls by this list. All nodes know the size of a group's only job, so
+    /// they can agree on one way to write it. Otherwise it is left as the callers wrote it.
+    pub(super) fn procs_for_host(&self, round: &Round) -> Vec<Proc> {
+        let Round { signature, group, .. } = round;
+        match &group.bootstrap {
+            Some(known) => known.clone(),
+            None if !round.is_all_local() && signature.jobs().count() == 1 => signature.procs.clone(),
+            None => self.store.spell_out(&signature.procs, |job| !group.wildcard_jobs.contains(job)),
+        }
     }
 
     fn share(&self, round: &mut Round, all_local: bool) -> Result<Share> {
