@@ -92,6 +92,8 @@ static pmix_status_t on_group(pmix_group_operation_t operation, char name[], con
 {
     cluster_calls.groups++;
     infos_t directives = {(pmix_info_t *) info, ninfo};
+    /* As PRRTE does. OpenPMIx 5.0 makes this upcall twice, and crashes, if the answer comes later. */
+    if (operation == PMIX_GROUP_DESTRUCT && find(directives, PMIX_GROUP_LOCAL_ONLY)) return PMIX_OPERATION_SUCCEEDED;
     const pmix_value_t *endpoints = find(directives, PMIX_GROUP_ENDPT_DATA);
     const pmix_value_t *wants_id = find(directives, PMIX_GROUP_ASSIGN_CONTEXT_ID);
     struct group_call *call = calloc(1, sizeof *call);
