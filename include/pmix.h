@@ -675,7 +675,8 @@ void PMIx_Value_free(pmix_value_t *p, size_t n);
 pmix_status_t PMIx_Value_load(pmix_value_t *val, const void *data, pmix_data_type_t type);
 
 // Copies out the contents of a value, and gives their size. A type that owns no memory goes to the storage
-// at `*data` if that is not NULL. Otherwise `*data` becomes an allocation that the caller frees.
+// at `*data` if that is not NULL. Otherwise `*data` becomes an allocation that the caller frees,
+// except that a `PMIX_SIZE` needs the caller's storage.
 pmix_status_t PMIx_Value_unload(pmix_value_t *val, void **data, size_t *sz);
 
 // Overwrites `dest` with a deep copy of `src`.

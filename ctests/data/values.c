@@ -106,6 +106,8 @@ DATA_CASE(unload_copies)
     uint16_t storage = 0;
     void *data = &storage;
     size_t size;
+    CHECK_STATUS(PMIx_Value_unload(&(pmix_value_t){PMIX_SIZE, .data.size = 0}, &(void *){NULL}, &size), PMIX_ERR_BAD_PARAM,
+                 "unloading a size with no storage, as Open MPI 5 does");
     OK(PMIx_Value_unload(&(pmix_value_t){PMIX_UINT16, .data.uint16 = 700}, &data, &size));
     TRUE(data == &storage && storage == 700 && size == 2);
     data = NULL;

@@ -65,7 +65,9 @@ impl Engine {
     /// Every set that is known here: those defined, and those in the jobs that `caller` may read.
     pub(super) fn known_sets(&self, caller: Option<&Caller>) -> Sets {
         let mut sets = Sets::new();
-        for (nspace, job) in self.store.jobs().filter(|(nspace, _)| self.is_visible(caller, nspace)) {
+        for (nspace, job) in
+            self.store.jobs().filter(|(nspace, job)| job.names_sets() && self.is_visible(caller, nspace))
+        {
             for rank in 0..job.image.size().unwrap_or(0) {
                 for name in job.sets_of(rank) {
                     sets.entry(name).or_default().push(Proc::new(nspace.clone(), rank));

@@ -18,6 +18,11 @@ pub fn names_in(value: &Value) -> Vec<Text> {
 }
 
 impl Job {
+    pub fn names_sets(&self) -> bool {
+        let tables = [&self.image.job, &self.image.apps, &self.image.ranks];
+        [key::PSET_NAME, key::PSET_NAMES].iter().any(|key| tables.iter().any(|table| table.has_column(key)))
+    }
+
     /// The sets that the job's description puts a rank in, through itself, its application or the job.
     pub fn sets_of(&self, rank: Rank) -> BTreeSet<Text> {
         let levels = |key| {

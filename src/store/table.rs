@@ -88,6 +88,10 @@ impl Table {
         }
     }
 
+    pub fn has_column(&self, key: &[u8]) -> bool {
+        self.columns().iter().any(|column| self.key(column) == key)
+    }
+
     pub fn get(&self, row: u32, key: &[u8]) -> Option<Value> {
         let columns = self.columns();
         let found = columns.binary_search_by(|column| {

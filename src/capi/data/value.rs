@@ -59,7 +59,8 @@ pub unsafe extern "C" fn PMIx_Value_load(
 }
 
 /// Copies out the contents of a value, and gives their size. A type that owns no memory goes to the storage
-/// at `*data` if that is not NULL. Otherwise `*data` becomes an allocation that the caller frees.
+/// at `*data` if that is not NULL. Otherwise `*data` becomes an allocation that the caller frees,
+/// except that a `PMIX_SIZE` needs the caller's storage.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn PMIx_Value_unload(
     val: *mut pmix_value_t,
@@ -72,6 +73,8 @@ pub unsafe extern "C" fn PMIx_Value_unload(
         let element = held_element(value, layout);
         (*data, *size) = match layout.shape {
             Shape::Undef => return Err(Status::UNKNOWN_DATA_TYPE),
+            // Open MPI 5 counts on this failure: it would take the allocation's address for its number of process sets.
+            _ if kind == PMIX_SIZE && data.is_null() => return Err(Status::BAD_PARAM),
             _ if element.is_null() => (ptr::null_mut(), 0),
             _ if kind == PMIX_POINTER => (value.data.ptr, layout.size),
             Shape::String => {

@@ -41,7 +41,10 @@ impl Engine {
             if !can_differ && !(can_ask && is_own && key.as_deref().is_some_and(is_reserved)) {
                 let lost =
                     self.client.primary.is_none() && self.client.had_server && !scope.optional && !is_own;
-                let held_for_others = key.as_deref().filter(|_| scope.qualifiers.is_empty()).and_then(|key| self.remote_value(target, key));
+                let held_for_others = key
+                    .as_deref()
+                    .filter(|_| scope.qualifiers.is_empty())
+                    .and_then(|key| self.remote_value(target, key));
                 return self.complete(
                     done,
                     held_for_others.ok_or(if lost { Status::UNREACH } else { Status::NOT_FOUND }),

@@ -213,6 +213,10 @@ impl Engine {
         }
         let upcall = Upcall::Finalized { proc: call.caller.proc.clone(), object: call.caller.object };
         call.link().into_iter().for_each(|link| self.stop_sending_to(link));
+        // Now, since the host may deregister it before its connection is seen to end.
+        if self.server.member(&call.caller.proc).is_some_and(|member| member.links.len() == 1) {
+            self.end_memberships(&call.caller.proc, super::Presence::Finalized);
+        }
         // Its files are gone by the time that the host hears of it, so a host can remove what is left.
         let orders = self.server.member_mut(&call.caller.proc).filter(|member| member.links.len() == 1);
         let orders = orders.map(|member| std::mem::take(&mut member.cleanup));

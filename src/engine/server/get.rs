@@ -116,7 +116,9 @@ impl Engine {
         {
             return Some(self.get_reply(target, get, value));
         }
-        if get.scope.qualifiers.is_empty() && get.key.as_deref().is_some_and(|key| self.remote_value(target, key).is_some()) {
+        if get.scope.qualifiers.is_empty()
+            && get.key.as_deref().is_some_and(|key| self.remote_value(target, key).is_some())
+        {
             return Some(Err(Status(PMIX_ERR_EXISTS_OUTSIDE_SCOPE)));
         }
         let image = self.store.job(&target.nspace).map(|job| &job.image).filter(|image| !image.is_blank());

@@ -91,7 +91,7 @@ impl Engine {
                     }
                     if layout != Layout::Native {
                         engine.forget_rows(&formed.members);
-                    formed.posts.extend(post);
+                        formed.posts.extend(post);
                     }
                     engine.store_mut().keep_posts(&formed.posts, formed.context);
                     Ok(Answer { partial, ..engine.enter_group(&id, formed.members, formed.context) })

@@ -122,8 +122,7 @@ impl Engine {
             return self.act_on_ballot(finishing, own);
         }
         let data = own.err().and_then(|status| fence_blob::encode_failure(status).ok()).unwrap_or_default();
-        let (procs, info) =
-            (self.procs_for_host(&finishing.round), vec![Info::new(key::COLLECT_DATA, true)]);
+        let (procs, info) = (self.procs_for_host(&finishing.round), vec![Info::new(key::COLLECT_DATA, true)]);
         self.upcall(Upcall::Fence { procs, info, data }, move |engine, outcome| {
             let all = outcome.and_then(|answer| fence_blob::decode(answer.data).map(drop));
             engine.act_on_ballot(finishing, own.and(all));

@@ -52,7 +52,8 @@ impl Engine {
         let procs = self.without_groups_of(&caller, procs);
         let (leads, votes) = (has(&info, key::GROUP_LEADER), has(&info, TAKES_PART));
         let post = Post::take(&caller, &mut info);
-        let wildcard_jobs: Vec<_> = procs.iter().filter(|proc| proc.is_wildcard()).map(|proc| proc.nspace.clone()).collect();
+        let wildcard_jobs: Vec<_> =
+            procs.iter().filter(|proc| proc.is_wildcard()).map(|proc| proc.nspace.clone()).collect();
         let added = info.procs(key::GROUP_ADD_MEMBERS).ok().flatten().unwrap_or_default().to_vec();
         let bootstrap =
             (procs.is_empty() || info.find(key::GROUP_BOOTSTRAP).is_some()).then(|| procs.clone());
@@ -112,7 +113,8 @@ impl Engine {
                 info.push(Info::new(key::EMBED_BARRIER, true));
             }
         }
-        let procs = self.store.except(&self.procs_for_host(&round), if all_local { &share.absent } else { &[] });
+        let procs =
+            self.store.except(&self.procs_for_host(&round), if all_local { &share.absent } else { &[] });
         // Another node may have only just begun to wait for its own optional members.
         let extra = round.info.timeout().ok().flatten().filter(|_| has(&round.info, key::GROUP_OPTIONAL));
         let limit = round.time_left(self.now).map(|left| left + extra.unwrap_or_default());

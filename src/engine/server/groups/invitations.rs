@@ -27,9 +27,8 @@ impl Engine {
         let invitations = &mut self.server.groups.invitations;
         let answered = to.first().and_then(|leader| invitations.get_mut(&(leader.clone(), id.clone())));
         match (event.code.0, answered) {
-            (PMIX_GROUP_INVITED | PMIX_GROUP_LEADER_SELECTED, _) if has_terms => {
-                self.note_invitation(id, event)
-            }
+            (PMIX_GROUP_INVITED, _) => self.note_invitation(id, event),
+            (PMIX_GROUP_LEADER_SELECTED, _) if has_terms => self.note_invitation(id, event),
             (PMIX_GROUP_INVITE_ACCEPTED, Some(invitation)) => _ = invitation.accepted.insert(source.clone()),
             (PMIX_GROUP_INVITE_DECLINED | PMIX_GROUP_INVITE_FAILED, Some(invitation)) => {
                 invitation.accepted.remove(source);
