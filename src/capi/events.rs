@@ -10,6 +10,7 @@ use crate::cmem::{callback, read_all, read_one, slice};
 use crate::engine::events::{Registration, check_event};
 use crate::engine::{Done, Engine};
 use crate::progress::Library;
+use crate::sys::python;
 use crate::types::{Info, Status};
 use crate::wire::Event;
 
@@ -29,6 +30,7 @@ pub unsafe extern "C" fn PMIx_Register_event_handler(
 ) -> pmix_status_t {
     let prepare = |_: &Library| {
         evhdlr.ok_or(Status::BAD_PARAM)?;
+        python::expect_callbacks();
         let registration =
             unsafe { Registration::new(slice(codes, ncodes)?, &read_all::<Info>(info, ninfo)?, evhdlr) }?;
         crate::cmem::trace::arguments(&registration.codes);

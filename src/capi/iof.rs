@@ -104,6 +104,7 @@ pub unsafe extern "C" fn PMIx_IOF_pull(
         if procs.is_empty() || channels == 0 {
             return Err(Status::BAD_PARAM);
         }
+        crate::sys::python::expect_callbacks();
         let handler = unsafe { callback::output(cbfunc) };
         Ok(move |engine: &mut Engine, done: Done<usize>| {
             engine.pull_output(procs, info, channels, handler, done)

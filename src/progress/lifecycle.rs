@@ -9,7 +9,7 @@ use super::runtime::{IN_TURN, RUNTIME};
 use super::waiter::Waiter;
 use super::{Foreign, Runtime, Work, lock, try_lock};
 use crate::engine::{Done, Engine, Identity, Style};
-use crate::sys::process;
+use crate::sys::{process, python};
 use crate::types::{Result, Settings, Status, Value};
 
 /// The phases. While init or finalize is under way, the library is down for all other calls.
@@ -66,7 +66,11 @@ pub fn life() -> Result<MutexGuard<'static, Life>> {
         return Err(Status::NOT_AVAILABLE);
     }
     // Whoever holds it may be waiting for the callback that this call comes from.
-    if IN_TURN.get() { try_lock(&LIFE).ok_or(Status::WOULD_BLOCK) } else { Ok(lock(&LIFE)) }
+    if IN_TURN.get() {
+        try_lock(&LIFE).ok_or(Status::WOULD_BLOCK)
+    } else {
+        Ok(python::unlocked(|| lock(&LIFE)))
+    }
 }
 
 impl Life {
@@ -166,7 +170,7 @@ impl Life {
     }
 
     fn join_thread(&mut self) {
-        self.thread.take().map(JoinHandle::join);
+        python::unlocked(|| self.thread.take().map(JoinHandle::join));
     }
 
     fn end(&mut self, runtime: &Runtime) {

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::lock;
 use crate::engine::{Done, Style};
+use crate::sys::python;
 use crate::types::Result;
 
 /// It uses no thread-local state, so it works in `atexit` handlers too.
@@ -44,18 +45,20 @@ impl<T: Send + 'static> Waiter<T> {
     /// Sleeps until the answer has come or `limit` has passed.
     #[inline]
     pub fn take(&self, limit: Option<Duration>) -> Option<Result<T>> {
+        if self.is_answered() { lock(&self.slot).0.take() } else { python::unlocked(|| self.sleep(limit)) }
+    }
+
+    fn sleep(&self, limit: Option<Duration>) -> Option<Result<T>> {
         let pending = |(answer, asleep): &mut (Option<Result<T>>, bool)| {
             *asleep = true;
             answer.is_none()
         };
+        let slot = lock(&self.slot);
         let mut slot = match limit {
             Some(limit) => {
-                self.signal
-                    .wait_timeout_while(lock(&self.slot), limit, pending)
-                    .unwrap_or_else(PoisonError::into_inner)
-                    .0
+                self.signal.wait_timeout_while(slot, limit, pending).unwrap_or_else(PoisonError::into_inner).0
             }
-            None => self.signal.wait_while(lock(&self.slot), pending).unwrap_or_else(PoisonError::into_inner),
+            None => self.signal.wait_while(slot, pending).unwrap_or_else(PoisonError::into_inner),
         };
         slot.0.take()
     }

@@ -6,6 +6,7 @@ pub mod hwloc;
 pub mod munge;
 pub mod output_files;
 pub mod process;
+pub mod python;
 pub mod remove;
 pub mod rights;
 pub mod sealed;

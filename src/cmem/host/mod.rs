@@ -32,6 +32,7 @@ pub unsafe fn set_module(module: *const pmix_server_module_t, size: usize) {
     if !module.is_null() {
         unsafe { module.cast::<u8>().copy_to_nonoverlapping((&raw mut copy).cast(), size) };
     }
+    crate::sys::python::expect_callbacks();
     MODULE.store(Some(copy.into()));
 }
 

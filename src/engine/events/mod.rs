@@ -150,7 +150,7 @@ impl Engine {
         if leaves_process && self.client.primary.is_some() {
             let request = Request::Notify { code: event.code, range: event.range, info: event.info.clone() };
             if done.style() == Style::Blocking {
-                // Python holds its interpreter lock through this call and needs it to run a handler.
+                // The caller may hold a lock that its own handler needs, so it is answered first.
                 return self.request(request, move |engine, outcome| {
                     engine.complete(done, outcome.map(drop));
                     engine.distribute(event, for_me);
