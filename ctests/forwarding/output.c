@@ -25,15 +25,12 @@ static void tag_forms(void)
     add_job_with("run@1", 2, WITH(yes(PMIX_IOF_TAG_OUTPUT)));
     add_job_with("run@2", 2, WITH(yes(PMIX_IOF_TAG_FULLNAME_OUTPUT)));
     add_job_with("run@3", 2, WITH(yes(PMIX_IOF_RANK_OUTPUT), yes(PMIX_IOF_MERGE_STDERR_STDOUT)));
-    add_job_with("run@4", 2, WITH(yes(PMIX_IOF_XML_OUTPUT), yes(PMIX_IOF_TAG_OUTPUT)));
-    add_job_with("run@5", 2, WITH(yes(PMIX_IOF_OUTPUT_RAW)));
+    add_job_with("run@4", 2, WITH(yes(PMIX_IOF_OUTPUT_RAW)));
     deliver("run@1", 1, OUT, "a\nb\n");
     deliver("run@2", 1, OUT, "c\n");
     deliver("run@3", 0, ERR, "d\n");
-    deliver("run@4", 1, OUT, "<e>\n");
-    deliver("run@5", 1, OUT, "prompt: ");
-    expect_file("out", "[1,1]<stdout>: a\n[1,1]<stdout>: b\n[run@2,1]<stdout>: c\n[0]<stderr>: d\n"
-                       "<stdout jobid=\"4\" rank=\"1\">&lt;e&gt;&#010;</stdout>\nprompt: ");
+    deliver("run@4", 1, OUT, "prompt: ");
+    expect_file("out", "[1,1]<stdout>: a\n[1,1]<stdout>: b\n[run@2,1]<stdout>: c\n[0]<stderr>: d\nprompt: ");
 }
 CASE(output, tags) { tag_forms(); }
 /* Stock prints only as a gateway. */

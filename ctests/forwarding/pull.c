@@ -76,7 +76,8 @@ static size_t pull(pmix_proc_t source, pmix_iof_channel_t channels, infos_t info
 
 static void stop(size_t id)
 {
-    CHECK_STATUS(PMIx_IOF_deregister(id, NULL, 0, NULL, NULL), PMIX_SUCCESS, "PMIx_IOF_deregister");
+    struct op *op = calloc(1, sizeof *op);
+    CHECK_STATUS(outcome(PMIx_IOF_deregister(id, NULL, 0, op_done, op), op, "PMIx_IOF_deregister"), PMIX_SUCCESS, "PMIx_IOF_deregister");
 }
 
 TOOL_ROLE(pulls_and_pushes)
@@ -87,7 +88,16 @@ TOOL_ROLE(pulls_and_pushes)
     size_t id = pull(target, OUT, PLAIN);
     post("pulling", 0);
     expect_file("pulled", "|job.1.out:cached|job.1.out:live");
-    CHECK_STATUS(outcome(PMIx_IOF_push(&target, 1, &input, NULL, 0, op_done, &op), &op, "push"), PMIX_SUCCESS, "PMIx_IOF_push");
+    if (this_case->clients == OURS) {
+        CHECK_STATUS(outcome(PMIx_IOF_push(&target, 1, &input, NULL, 0, op_done, &op), &op, "push"), PMIX_SUCCESS, "PMIx_IOF_push");
+    } else {
+        /* Stock's tools botch the completion of that form, on stock servers too. */
+        int ends[2];
+        pmix_info_t collect = yes(PMIX_IOF_PUSH_STDIN);
+        CHECK(pipe(ends) == 0 && dup2(ends[0], STDIN_FILENO) == 0 && dprintf(ends[1], "input") > 0, "no pipe");
+        CHECK_STATUS(outcome(PMIx_IOF_push(&target, 1, NULL, &collect, 1, op_done, &op), &op, "push"), PMIX_SUCCESS, "PMIx_IOF_push");
+    }
+    expect_file("pushed", "input");
     stop(id);
     post("stopped", 0);
     await_post("delivered", 0);
@@ -109,7 +119,6 @@ CASE(pull, by_a_tool, FORWARDING)
     post("delivered", 0);
     join(tool);
     CHECK(pulls == 1 && stops == 1, "the host saw %d pulls and %d stops", pulls, stops);
-    expect_file("pushed", "input");
 }
 VARIANT(pull, by_a_tool, of_stock_4_2, FORWARDING, .clients = STOCK_4_2)
 VARIANT(pull, by_a_tool, of_stock_5_0, FORWARDING, .clients = STOCK_5_0)
@@ -154,7 +163,7 @@ CASE(pull, buffering, FORWARDING)
     deliver("job", 0, OUT, "cd");
     deliver("job", 0, OUT, "e");
     CHECK(received == 1, "%d calls for five bytes", received);
-    stop(id);
+    CHECK_STATUS(PMIx_IOF_deregister(id, NULL, 0, NULL, NULL), PMIX_SUCCESS, "blocking PMIx_IOF_deregister");
     CHECK(received == 2, "deregistration did not flush");
     pull(proc("job", 0), OUT, WITH(number(PMIX_IOF_BUFFERING_SIZE, 99), number(PMIX_IOF_BUFFERING_TIME, 1), yes(PMIX_IOF_RANK_OUTPUT)));
     deliver("job", 0, OUT, "f");
@@ -183,7 +192,9 @@ TOOL_ROLE(spawns)
     pmix_nspace_t child;
     CHECK_STATUS(PMIx_Spawn(info.at, info.n, &app, 1, child), PMIX_SUCCESS, "PMIx_Spawn");
     post("spawned", 0);
-    expect_file("out", "[0]<stdout>: early\n[0]<stdout>: later\n");
+    /* A 5.0 server labels the lines too, as it does for its own tools. */
+    const char *label = this_case->server == STOCK_5_0 ? "[0]<stdout>: [0]<stdout>: " : "[0]<stdout>: ";
+    expect_file("out", formatted("%searly\n%slater\n", label, label));
 }
 
 CASE(pull, of_a_spawned_job, FORWARDING)
@@ -200,6 +211,35 @@ VARIANT(pull, of_a_spawned_job, by_stock_6_1, FORWARDING, .clients = STOCK_6_1)
 VARIANT(pull, of_a_spawned_job, on_stock_4_2, FORWARDING, .server = STOCK_4_2)
 VARIANT(pull, of_a_spawned_job, on_stock_5_0, FORWARDING, .server = STOCK_5_0)
 VARIANT(pull, of_a_spawned_job, on_stock_6_1, FORWARDING, .server = STOCK_6_1)
+
+static struct { pmix_spawn_cbfunc_t _Atomic done; void *data; } held_spawn;
+
+static pmix_status_t hold_spawn(const pmix_proc_t *parent, const pmix_info_t info[], size_t ninfo, const pmix_app_t apps[],
+                                size_t napps, pmix_spawn_cbfunc_t done, void *data)
+{
+    held_spawn.data = data;
+    held_spawn.done = done;
+    return PMIX_SUCCESS;
+}
+
+static void on_spawned(pmix_status_t status, pmix_nspace_t nspace, void *op)
+{
+    usleep(20000);
+    op_done(status, op);
+}
+
+/* Otherwise mpirun goes back to sleep, and never starts to forward stdin. */
+BARE_CASE(push, own_spawn_ends_inside_the_hosts_answer)
+{
+    struct op op = {0};
+    pmix_nspace_t child = "child";
+    pmix_app_t app = {.cmd = "child", .argv = (char *[]){"child", NULL}, .maxprocs = 1};
+    start_host_with(&(pmix_server_module_t){.spawn = hold_spawn}, PLAIN);
+    CHECK_STATUS(PMIx_Spawn_nb(NULL, 0, &app, 1, on_spawned, &op), PMIX_SUCCESS, "PMIx_Spawn_nb");
+    CHECK(EVENTUALLY(held_spawn.done != NULL), "no upcall");
+    held_spawn.done(PMIX_SUCCESS, child, held_spawn.data);
+    CHECK(op.calls == 1, "the callback has yet to run");
+}
 
 enum { PIECES = 200, PIECE = 65536 };
 

@@ -75,6 +75,21 @@ pub unsafe extern "C" fn spawn(status: pmix_status_t, nspace: *mut c_char, ticke
     });
 }
 
+/// For a spawn of the host's own. PRRTE's `mpirun` looks for the callback's effect as soon as it has
+/// answered, and otherwise sleeps until its job stirs, with stdin not forwarded.
+pub unsafe extern "C" fn own_spawn(status: pmix_status_t, nspace: *mut c_char, ticket: *mut c_void) {
+    /// The callback may need a lock that the host holds now, such as Python's.
+    const PATIENCE: std::time::Duration = std::time::Duration::from_millis(500);
+    unsafe { spawn(status, nspace, ticket) };
+    _ = catch_unwind(|| {
+        if let Some(library) = crate::progress::running().ok().filter(|library| library.can_be_waited_for()) {
+            let (pending, finished) = crossbeam_channel::bounded::<()>(0);
+            library.post(|engine| engine.run_outside(|| drop(pending)));
+            _ = finished.recv_timeout(PATIENCE);
+        }
+    });
+}
+
 pub unsafe extern "C" fn infos(
     status: pmix_status_t,
     info: *mut pmix_info_t,

@@ -165,6 +165,7 @@ unsafe fn relay(
     ticket: *mut c_void,
 ) -> Result<pmix_status_t> {
     let (op, infos): (pmix_op_cbfunc_t, pmix_info_cbfunc_t) = (Some(answer::op), Some(answer::infos));
+    let is_own = crate::progress::initialized().is_ok_and(|library| library.snapshot().me == *caller);
     let (caller, ninfo) = (loan.one(caller)?, request.directives().len());
     let info = loan.all(request.directives())?;
     Ok(unsafe {
@@ -187,7 +188,7 @@ unsafe fn relay(
                 ninfo,
                 loan.all(&apps)?,
                 apps.len(),
-                Some(answer::spawn),
+                Some(if is_own { answer::own_spawn } else { answer::spawn }),
                 ticket,
             ),
             Request::Connect { procs, .. } => {

@@ -19,10 +19,10 @@ use printer::{Lines, Printer};
 pub use pull::Handler;
 pub use style::Style;
 
-use super::{Done, Engine};
+use super::{Done, Engine, LinkId};
 use crate::abi::PMIX_RANK_WILDCARD;
 use crate::types::{Info, Map, Result, Text, limits, support};
-use crate::wire::Chunk;
+use crate::wire::{Answer, Chunk, Request};
 
 /// How many jobs that the host has not registered keep their unfinished lines and their cache.
 const STRAY_JOBS: usize = 256;
@@ -52,6 +52,22 @@ impl Engine {
     /// Takes the output directives of an init.
     pub fn set_output_defaults(&mut self, info: &[Info]) {
         self.output.defaults = overlaid(&self.output.defaults, info);
+    }
+
+    /// The server that has the streams. A host that has attached to a scheduler still has its own.
+    fn stream_server(&self) -> Option<LinkId> {
+        self.client.primary.filter(|_| self.is_tool() || !self.is_server())
+    }
+
+    fn ask_about_streams(
+        &mut self,
+        request: Request,
+        then: impl FnOnce(&mut Self, Result<Answer>) + Send + 'static,
+    ) {
+        match self.stream_server() {
+            None if self.is_server() => self.serve_own(request, Box::new(then)),
+            _ => self.request(request, then),
+        }
     }
 
     fn printer_for(&self, nspace: &Text, base: &Style) -> Arc<Printer> {

@@ -59,10 +59,12 @@ impl Engine {
             Err(status) => return self.complete(done, Err(status)),
         };
         self.output.pulls.last_id += 1;
-        let (id, format) =
-            (self.output.pulls.last_id, self.upstream().map_or(Format::Plain, |upstream| upstream.format));
+        let (id, format) = (
+            self.output.pulls.last_id,
+            self.stream_server().and(self.upstream()).map_or(Format::Plain, |upstream| upstream.format),
+        );
         self.output.pulls.by_id.insert(id, pull);
-        self.request(Request::IofPull { procs, info, channels, id }, move |engine, outcome| {
+        self.ask_about_streams(Request::IofPull { procs, info, channels, id }, move |engine, outcome| {
             let servers_id = outcome.and_then(|answer| Reader::new(answer.data, format).number(PMIX_SIZE));
             match servers_id {
                 Ok(servers_id) => {
@@ -86,7 +88,7 @@ impl Engine {
             handler,
             printer: Printer::new(base.with(info)?, Some((self.uid, self.gid))),
             lines: Lines::default(),
-            server: self.client.primary,
+            server: self.stream_server(),
             servers_id: 0,
             batch_bytes: batch_bytes.unwrap_or(0).min(limits::OUTPUT_HELD_BYTES),
             batch_time: batch_time.map(|seconds| Duration::from_secs(seconds.into())),
@@ -224,7 +226,7 @@ impl Engine {
         if style.files.take().is_some() && style.file_only {
             style.local = Some(false);
         }
-        let is_remote = self.client.primary.is_some();
+        let is_remote = self.stream_server().is_some();
         self.output.pulls.spawning.extend(is_remote.then(|| (spawn, style.clone())));
         move |engine, nspace| {
             engine.output.pulls.spawning.retain(|(other, _)| *other != spawn);

@@ -43,9 +43,12 @@ impl Engine {
                 self.output.stdin.take_if(|_| complete);
                 let data = data.unwrap_or_default();
                 let is_end = complete || data.is_empty();
-                return self.request(Request::IofPush { targets, info, data }, move |engine, outcome| {
-                    engine.complete(done, acknowledged(outcome, is_end));
-                });
+                return self.ask_about_streams(
+                    Request::IofPush { targets, info, data },
+                    move |engine, outcome| {
+                        engine.complete(done, acknowledged(outcome, is_end));
+                    },
+                );
             }
         };
         self.complete(done, result);
@@ -53,7 +56,7 @@ impl Engine {
 
     /// The next piece is read only when the host has taken the last.
     fn collect_stdin(&mut self, targets: Vec<Proc>, info: Vec<Info>) -> Result<()> {
-        if self.client.primary.is_none() && !self.is_server() {
+        if self.stream_server().is_none() && !self.is_server() {
             return Err(Status::UNREACH);
         }
         if self.output.stdin.is_some() {
@@ -68,7 +71,7 @@ impl Engine {
                 let request = Request::IofPush { targets: targets.clone(), info: info.clone(), data };
                 let (go_on, verdict) = crossbeam_channel::bounded(1);
                 mailbox.post(move |engine| {
-                    engine.request(request, move |engine, outcome| {
+                    engine.ask_about_streams(request, move |engine, outcome| {
                         match acknowledged(outcome, false).map(|()| length) {
                             Ok(1..) => _ = go_on.send(()),
                             ended => engine.stdin_ended(me, Status::of(&ended)),
