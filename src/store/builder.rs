@@ -55,6 +55,13 @@ impl ImageBuilder {
                 }
             }
             key::REGISTER_NODATA => {}
+            // A 4.2 server describes another job's nodes under their names.
+            _ if array().is_ok_and(|it| {
+                it.text(key::HOSTNAME).is_ok_and(|name| name.is_some_and(|name| **name == *key))
+            }) =>
+            {
+                self.add(key::NODE_INFO_ARRAY, value)?;
+            }
             _ if Realm::of(key) == Realm::Session => self.session.set(0, key, value)?,
             _ => self.job.set(0, key, value)?,
         }

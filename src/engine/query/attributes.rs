@@ -8,7 +8,7 @@ use crate::abi::*;
 use crate::engine::Engine;
 use crate::types::support::{self, Role};
 use crate::types::{Array, Directives, Info, Query, Result, Set, Status, Text, Value, key, names};
-use crate::wire::{Answer, Request};
+use crate::wire::Request;
 
 /// What the host has registered: for each function of the interface, its attributes' names and keys.
 #[derive(Default)]
@@ -105,21 +105,22 @@ impl Engine {
         Ok(())
     }
 
-    /// Asks level by level, because a stock server's answer does not say which level it is about.
+    /// Asks for all levels, because stock servers find nothing when they are asked for one. In the
+    /// answer, each level's list of functions follows their attributes.
     pub(super) fn fetch_remote_attributes(&mut self, then: impl FnOnce(&mut Self, Remote) + Send + 'static) {
-        let request = |level| {
-            let (keys, qualifiers) =
-                (vec![key::QUERY_ATTRIBUTE_SUPPORT.into()], vec![Info::new(level, "all")]);
-            Request::Query { queries: vec![Query { keys, qualifiers }] }
-        };
-        let entries = |outcome: Result<Answer>| {
+        let queries = vec![Query { keys: vec![key::QUERY_ATTRIBUTE_SUPPORT.into()], qualifiers: Vec::new() }];
+        self.request(Request::Query { queries }, |engine, outcome| {
             let infos = outcome.map(|answer| answer.infos).unwrap_or_default();
-            infos.find(key::QUERY_ATTRIBUTE_SUPPORT).and_then(Value::as_infos).unwrap_or_default().to_vec()
-        };
-        self.request(request(key::SERVER_ATTRIBUTES), move |engine, server| {
-            engine.request(request(key::HOST_ATTRIBUTES), move |engine, host| {
-                then(engine, Remote(Some([entries(server), entries(host)])));
-            });
+            let all = infos.find(key::QUERY_ATTRIBUTE_SUPPORT).and_then(Value::as_infos).unwrap_or_default();
+            let before = |list: &[u8]| {
+                let mut levels =
+                    all.split_inclusive(|entry| lists_functions(&entry.key)).filter_map(<[Info]>::split_last);
+                levels
+                    .find(|(last, _)| last.is(list))
+                    .map(|(_, entries)| entries.to_vec())
+                    .unwrap_or_default()
+            };
+            then(engine, Remote(Some([key::SERVER_FUNCTIONS, key::HOST_FUNCTIONS].map(before))));
         });
     }
 
@@ -160,6 +161,11 @@ impl Engine {
                 };
                 results
                     .extend((!entries.is_empty()).then(|| Info::new(key::QUERY_ATTRIBUTE_SUPPORT, entries)));
+            }
+            if query.qualifiers.is_empty() {
+                let all: Vec<_> =
+                    results.iter().filter_map(|level| level.value.as_infos()).flatten().cloned().collect();
+                return Ok(vec![Info::new(key::QUERY_ATTRIBUTE_SUPPORT, all)]);
             }
             return Ok(results);
         }

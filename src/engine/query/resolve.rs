@@ -71,23 +71,29 @@ impl Engine {
         if done.style() == Style::Nested {
             return self.complete(done, Err(Status::WOULD_BLOCK));
         }
+        match resolve.nspace().cloned() {
+            None => self.resolve_by_server(resolve, done),
+            // With the job's description, this call and the next are answered here.
+            Some(nspace) => self.fetch_job(nspace, |engine| match engine.resolve_held(&resolve) {
+                Err(_) => engine.resolve_by_server(resolve, done),
+                held => engine.complete(done, held),
+            }),
+        }
+    }
+
+    fn resolve_by_server(&mut self, resolve: Resolve, done: Done<Value>) {
         let format = self.upstream().map_or(Format::Plain, |upstream| upstream.format);
         let request = match resolve.clone() {
             Resolve::Peers { node, nspace } => Request::ResolvePeers { node, nspace },
             Resolve::Nodes { nspace } => Request::ResolveNodes { nspace },
         };
-        self.request(request, move |engine, outcome| match (outcome, resolve.nspace().cloned()) {
-            // Servers before 5.0.8 lack these requests, but can send the job's description.
-            (Err(Status::NOT_SUPPORTED), Some(nspace)) => {
-                engine.fetch_job(nspace, move |engine| engine.complete(done, engine.resolve_held(&resolve)));
-            }
-            (Err(Status::NOT_SUPPORTED), None) => engine.complete(done, held),
-            (outcome, _) => {
-                engine.complete(
-                    done,
-                    outcome.and_then(|answer| resolve.decode(Reader::new(answer.data, format))),
-                );
-            }
+        self.request(request, move |engine, outcome| {
+            let found = match outcome {
+                // Servers before 5.0.8 lack these requests.
+                Err(Status::NOT_SUPPORTED) => engine.resolve_held(&resolve),
+                outcome => outcome.and_then(|answer| resolve.decode(Reader::new(answer.data, format))),
+            };
+            engine.complete(done, found);
         });
     }
 
