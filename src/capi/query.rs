@@ -8,11 +8,9 @@ use super::call::{self, LOCAL, give_array};
 use super::server::init::places;
 use crate::abi::*;
 use crate::cmem::{CArray, callback, malloc_optional_text, read_all, read_text};
-use crate::engine::client::Contact;
 use crate::engine::query::{Resolve, abi_versions};
 use crate::engine::{Done, Engine};
 use crate::progress::{Library, Work};
-use crate::transport::rendezvous::Notice;
 use crate::types::{Info, Query, Result, Status, Text, Value, key};
 use crate::wire::Answer;
 
@@ -34,24 +32,7 @@ unsafe fn query(
 
 fn available_servers(library: &Library, qualifiers: &[Info]) -> Result<Vec<Info>> {
     let directives = [qualifiers, &super::init::given_directories()].concat();
-    let describe = |Notice { contact, pid, uid, .. }| {
-        let Contact { uri, version, .. } = contact;
-        let mut about = vec![
-            Info::new(key::NSPACE, uri.server.nspace.clone()),
-            Info::new(key::SERVER_NSPACE, uri.server.nspace.clone()),
-            Info::new(key::SERVER_RANK, Value::rank(uri.server.rank)),
-            Info::new(key::SERVER_URI, uri.to_text()),
-            Info::new(key::VERSION_INFO, version.to_string()),
-            Info::new(key::USERID, uid),
-        ];
-        about.extend(pid.map(|pid| Info::new(key::SERVER_PIDINFO, Value::Scalar(PMIX_PID, pid.into()))));
-        Info::new(key::SERVER_INFO_ARRAY, about)
-    };
-    Ok(places(&directives, library.snapshot().hostname.clone())?
-        .servers()
-        .into_iter()
-        .map(describe)
-        .collect())
+    Ok(places(&directives, library.snapshot().hostname.clone())?.survey())
 }
 
 /// Asks the library, the server and the host, in that order, for the keys of each query.

@@ -112,3 +112,6 @@ impl Store {
         self.translate(procs, |id| self.groups.get(id).map(|members| &members[..]))
     }
 }
+
+#[cfg(test)]
+mod tests;

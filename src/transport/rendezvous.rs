@@ -79,6 +79,7 @@ impl Notice {
     pub fn to_info(&self) -> Info {
         let Contact { uri, version, .. } = &self.contact;
         let mut about = vec![
+            Info::new(key::NSPACE, uri.server.nspace.clone()),
             Info::new(key::SERVER_NSPACE, uri.server.nspace.clone()),
             Info::new(key::SERVER_RANK, Value::rank(uri.server.rank)),
             Info::new(key::SERVER_URI, uri.to_text()),

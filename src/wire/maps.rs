@@ -180,3 +180,68 @@ fn number(text: &mut &[u8]) -> Option<u64> {
     *text = &text[length..];
     number.filter(|_| length > 0)
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn joined<T: ToString>(items: impl IntoIterator<Item = T>, separator: &str) -> String {
+        items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
+    }
+
+    fn written(&(first, more): &(u32, u32)) -> String {
+        if more == 0 { first.to_string() } else { format!("{first}-{}", first + more) }
+    }
+
+    fn ranges(firsts: std::ops::Range<u32>) -> impl Strategy<Value = Vec<(u32, u32)>> {
+        vec((firsts, prop_oneof![3 => Just(0), 1 => 0..5u32]), 1..12)
+    }
+
+    proptest! {
+        #[test]
+        fn rank_maps_keep_every_rank_in_order(
+            nodes in vec(ranges(0..24), 1..6),
+            (before, after) in prop::sample::select(&[("", ""), ("raw:", ""), ("raw:", "\0"), ("pmix[", "]")][..]),
+        ) {
+            let list = joined(nodes.iter().map(|node| joined(node.iter().map(written), ",")), ";");
+            let parsed = ranks(&format!("{before}{list}{after}").into()).unwrap();
+            let got: Vec<Vec<_>> = parsed.into_iter().map(|spans| spans.into_iter().flat_map(Span::ranks).collect()).collect();
+            let model: Vec<Vec<_>> =
+                nodes.iter().map(|node| node.iter().flat_map(|&(first, more)| first..=first + more).collect()).collect();
+            prop_assert_eq!(got, model);
+        }
+
+        #[test]
+        fn bracketed_names_expand(groups in vec(("[a-z.-]{1,4}", 1..4usize, ranges(0..120), "[a-z]{0,2}"), 1..5)) {
+            let entries = groups.iter().map(|(prefix, width, ranges, suffix)| {
+                format!("{prefix}[{width}:{}]{suffix},login", joined(ranges.iter().map(written), ","))
+            });
+            let mut model: Vec<Text> = Vec::new();
+            for (prefix, width, ranges, suffix) in &groups {
+                let numbers = ranges.iter().flat_map(|&(first, more)| first..=first + more);
+                model.extend(numbers.map(|number| format!("{prefix}{number:0width$}{suffix}").into()));
+                model.push("login".into());
+            }
+            prop_assert_eq!(&nodes(&format!("pmix[{}]", joined(entries, ",")).into()).unwrap(), &model);
+            prop_assert_eq!(&nodes(&format!("raw:{}", joined(&model, ",")).into()).unwrap(), &model);
+        }
+    }
+
+    #[test]
+    fn evenly_spaced_ranks_are_one_span() {
+        let list = joined((3..3000).step_by(7), ",");
+        assert_eq!(rank_list(list.as_bytes()), Ok(vec![Span { first: 3, count: 429, stride: 7 }]));
+    }
+
+    #[test]
+    fn damaged_and_oversized_maps_are_refused() {
+        for list in ["1-", "2-1", "1,,2", "a", "4294967295", "pmix[0", "blob:"] {
+            assert_eq!(ranks(&list.into()), Err(Status::BAD_PARAM), "{list}");
+        }
+        assert_eq!(ranks(&"0-4000000000".into()), Err(Status::OUT_OF_RESOURCE));
+        assert_eq!(nodes(&"pmix[n[1:0-99999999999]]".into()), Err(Status::OUT_OF_RESOURCE));
+    }
+}

@@ -61,13 +61,11 @@ fn become_tool(library: &Library, info: Vec<Info>, needs_name: bool) -> Result<(
     let (is_launcher, is_scheduler) = (info.flag(key::LAUNCHER)?, info.flag(key::SERVER_SCHEDULER)?);
     let kind = Kind { is_launcher, is_scheduler, needs_name: needs_name && !is_scheduler };
     let output = [vec![Info::new(key::IOF_LOCAL_OUTPUT, true)], info.clone()];
-    let places = server::init::places(&info, library.snapshot().hostname.clone())?;
     let has_server = library.wait(
         Reach::Engine,
         at_once(move |engine| {
             if !engine.is_tool() {
                 engine.start_tool(kind)?;
-                engine.set_survey(move || places.survey());
                 output.iter().for_each(|directives| engine.set_output_defaults(directives));
             }
             Ok(engine.has_primary())

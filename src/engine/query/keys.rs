@@ -50,7 +50,6 @@ static KEYS: &[LocalKey] = {
         row(FERRO_QUERY_COLLECTIVES, Server, &[NSPACE, PROCID], Engine::query_collectives),
         row(FERRO_QUERY_SETUP, Server, &[NSPACE], Engine::query_setup),
         row(QUERY_NAMESPACES, Fallback, &[], Engine::query_namespaces),
-        row(QUERY_AVAIL_SERVERS, Process, &[], Engine::query_servers),
         row(SERVER_URI, Server, &[], Engine::query_server_uri),
         row(QUERY_RESOLVE_PEERS, Process, &[NSPACE, HOSTNAME], Engine::peers_of_named_job),
         row(QUERY_RESOLVE_PEERS, Amend, &[NSPACE, HOSTNAME], Engine::peers_of_all_jobs),

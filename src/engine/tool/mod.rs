@@ -44,8 +44,6 @@ pub(super) struct Tool {
     pub event_origin: Option<LinkId>,
     /// What a job starts from that a launcher starts for one of its own clients.
     pub environment: std::sync::Arc<[u8]>,
-    /// Describes the servers that have rendezvous files on this node.
-    survey: Option<Box<dyn Fn() -> Vec<Info> + Send>>,
     keepalive: Option<LinkId>,
     awaited: Vec<Awaited>,
     hold: Option<(LinkId, Done<()>)>,
@@ -78,17 +76,6 @@ impl Engine {
 
     pub fn set_launch_environment(&mut self, environment: Vec<u8>) {
         self.tool.environment = environment.into();
-    }
-
-    pub fn set_survey(&mut self, survey: impl Fn() -> Vec<Info> + Send + 'static) {
-        self.tool.survey = Some(Box::new(survey));
-    }
-
-    /// `PMIX_QUERY_AVAIL_SERVERS`. What this user can see is not for a launcher's peers.
-    pub(super) fn query_servers(&self, asking: &super::query::Asking) -> Option<crate::types::Value> {
-        let survey =
-            self.tool.survey.as_ref().filter(|_| asking.caller.is_none_or(|it| it.proc == *self.me()))?;
-        Some(survey()).filter(|servers| !servers.is_empty()).map(Into::into)
     }
 
     /// From here on the tool keeps its name, whichever server it attaches to.
