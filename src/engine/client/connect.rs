@@ -7,7 +7,7 @@ use bytes::Buf;
 use super::Upstream;
 use crate::engine::{Channel, Destination, Done, Engine, Io, LinkId, Then, Timer};
 use crate::store::ImageBuilder;
-use crate::types::{Info, Result, Status, Text, key};
+use crate::types::{Info, Proc, Result, Status, Text, key};
 use crate::wire::{Format, Greeting, Reader, Request, Role, Uri, Version};
 
 /// Names our server's Unix socket. The value is the socket's name, `;` and the server's URI, because
@@ -205,11 +205,16 @@ impl Engine {
 
     /// `PMIx_Init` with no launcher: a job of one rank, on this node.
     pub fn start_singleton(&mut self) -> Result<()> {
-        let (nspace, hostname) = (self.me().nspace.clone(), self.store.hostname.clone());
+        self.describe_lone(self.me().clone())
+    }
+
+    pub(in crate::engine) fn describe_lone(&mut self, Proc { nspace, rank }: Proc) -> Result<()> {
+        let hostname = self.store.hostname.clone();
         let mut builder = ImageBuilder::default();
         let description = [
             Info::new(key::NODE_MAP, hostname.clone()),
-            Info::new(key::PROC_MAP, self.me().rank.to_string()),
+            Info::new(key::PROC_MAP, rank.to_string()),
+            Info::new(key::JOBID, nspace.clone()),
             Info::new(key::UNIV_SIZE, 1u32),
         ];
         builder.add(key::JOB_INFO_ARRAY, &description.to_vec().into())?;

@@ -231,7 +231,9 @@ impl Engine {
                 census.all_local &= own == procs.len() && !procs[0].is_wildcard();
                 continue;
             };
-            let local = if procs[0].is_wildcard() {
+            let local = if let Some(tools) = namespace.lone_tools().filter(|_| procs[0].is_wildcard()) {
+ Some(tools)
+ } else if procs[0].is_wildcard() {
                 census.all_local &= image
                     .and_then(|image| image.size())
                     .is_some_and(|size| namespace.local_count >= Some(size as usize));

@@ -22,6 +22,14 @@ pub struct ToolPolicy {
 #[derive(Default)]
 pub(super) struct Visitors(Map<Text, Vec<LinkId>>);
 
+impl super::Namespace {
+    /// How many tools it consists of, if the host knows nothing of it.
+    pub(super) fn lone_tools(&self) -> Option<usize> {
+        let is_tools = self.local_count.is_none() && self.members.values().next()?.is_visitor;
+        is_tools.then_some(self.members.len())
+    }
+}
+
 /// Why a tool is turned away.
 type Verdict<T> = std::result::Result<T, String>;
 
@@ -229,6 +237,9 @@ impl Engine {
     pub fn register_singleton(&mut self, proc: &Proc) {
         self.server.namespaces.entry(proc.nspace.clone()).or_default().local_count = Some(1);
         self.register_client(proc, self.uid, self.gid, 0);
+        if let Err(status) = self.describe_lone(proc.clone()) {
+ log::warn!("the singleton {proc} is left undescribed ({status})");
+}
     }
 
     /// A process that this launcher started has ended. If it is connected, its socket will say how.
