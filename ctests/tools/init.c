@@ -21,7 +21,7 @@ CASE(debugger, stops_one_rank_in_init, TOOL_HOST)
     pid_t stopped = launch("job", 1, "is_debugged");
     join(launch("job", 0, "is_debugged"));
     CHECK(EVENTUALLY(seen.events == 1) && seen.event == PMIX_READY_FOR_DEBUG, "the host was not told");
-    /* Stock names itself as the source. */
+    /* Stock 5.0 reports once for all of a node's ranks. */
     CHECK(this_case->server || same_proc(seen.event_source, proc("job", 1)), "the wrong rank is ready");
     release(proc("job", 0));
     settle();

@@ -2,6 +2,7 @@
 #include "tools.h"
 
 #include <errno.h>
+#include <libgen.h>
 #include <sys/wait.h>
 
 static void start_launcher(void)
@@ -151,10 +152,12 @@ BARE_CASE(launcher, launches_indirectly)
     add('A', CODES(E1), PLAIN);
     add('L', CODES(PMIX_ERR_LOST_CONNECTION), PLAIN);
     pmix_nspace_t job, application;
-    char **env = ENV(formatted("PMIX_LAUNCHER_RNDZ_URI=%s", own_text(PMIX_MYSERVER_URI)));
+    char **env = ENV(formatted("PMIX_LAUNCHER_RNDZ_URI=%s", own_text(PMIX_MYSERVER_URI)),
+                     formatted("LD_LIBRARY_PATH=%s", dirname(strdup(library_path(OURS)))),
+                     formatted("CTEST_EXPECTED_LIBRARY=%s", library_path(OURS)));
     OK(spawn(WITH(yes(PMIX_SPAWN_TOOL), yes(PMIX_DEBUG_STOP_IN_INIT)), SELF_AS("intermediate"), env, 1, job));
     pmix_proc_t intermediate = proc(job, 0);
-    OK(PMIx_tool_set_server(&intermediate, (pmix_info_t[]){yes(PMIX_WAIT_FOR_CONNECTION)}, 1));
+    OK(PMIx_tool_set_server(&intermediate, (pmix_info_t[]){yes(PMIX_WAIT_FOR_CONNECTION), number(PMIX_TIMEOUT, 60)}, 2));
     settle();
     post("releasing", 0);
     notify(PMIX_DEBUGGER_RELEASE, &me, PMIX_RANGE_CUSTOM, WITH(one_proc(PMIX_EVENT_CUSTOM_RANGE, intermediate)));
@@ -167,6 +170,7 @@ BARE_CASE(launcher, launches_indirectly)
     CHECK(!PMIx_tool_is_connected(), "still connected");
 }
 VARIANT(launcher, launches_indirectly, through_a_server, .start = START_NOTHING, .parameter = 1)
+VARIANT(launcher, launches_indirectly, from_stock_5_0, .start = START_NOTHING, .parameter = 1, .server = STOCK_5_0)
 
 BARE_CASE(launcher, stops_waiting_for_a_dead_child)
 {

@@ -75,7 +75,8 @@ VARIANT(toolserver, serves_a_tool, of_stock_5_0, TOOL_HOST, .clients = STOCK_5_0
 TOOL_ROLE(asks)
 {
     CHECK(strcmp(who_serves(), "host") == 0, "the query failed");
-    OK(spawn(PLAIN, SHELL("true"), NULL, 1, NULL));
+    pmix_nspace_t spawned; /* stock 6.1 crashes without it */
+    OK(spawn(PLAIN, SHELL("true"), NULL, 1, spawned));
 }
 
 CASE(toolserver, answers, TOOL_HOST, .clients = STOCK_4_2)

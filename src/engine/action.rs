@@ -56,6 +56,7 @@ pub struct Destination {
     pub unix: Option<Text>,
     /// The user besides root and this process's own who may be listening there. `None` allows anyone.
     pub owner: Option<u32>,
+    pub limit: Option<std::time::Duration>,
 }
 
 /// Work for the transport.

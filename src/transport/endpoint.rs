@@ -92,7 +92,8 @@ pub(super) fn connect(destination: &Destination) -> io::Result<(OwnedFd, Channel
         stream.set_nonblocking(true)?;
         return Ok((stream.into(), Channel::Unix));
     }
-    let stream = TcpStream::connect_timeout(&destination.tcp, CONNECT_TIME)?;
+    let limit = destination.limit.unwrap_or(CONNECT_TIME).clamp(Duration::from_millis(1), CONNECT_TIME);
+    let stream = TcpStream::connect_timeout(&destination.tcp, limit)?;
     vet(&|| identity::of_tcp_server(stream.local_addr().ok()?, destination.tcp))?;
     stream.set_nodelay(true)?;
     stream.set_nonblocking(true)?;

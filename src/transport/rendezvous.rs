@@ -72,7 +72,9 @@ impl Notice {
 
     /// Reads a file that a search has come across.
     pub fn read_found(path: &Path) -> io::Result<Self> {
-        Self::read_from(open(path, libc::O_NOFOLLOW)?)
+        let mut notice = Self::read_from(open(path, libc::O_NOFOLLOW)?)?;
+        notice.contact.owner = Some(notice.uid);
+        Ok(notice)
     }
 
     /// As `PMIX_QUERY_AVAIL_SERVERS` reports it.

@@ -1,11 +1,11 @@
 //! Which servers a tool tries, and in what order.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use walkdir::WalkDir;
 
-use super::rendezvous::{Notice, Office, path_of};
+use super::rendezvous::{Notice, Office, file_name, path_of};
 use crate::engine::client::Contact;
 use crate::store::short_name;
 use crate::types::settings::comma_list;
@@ -114,7 +114,16 @@ impl Lead {
             Ok(notice) => Ok(vec![notice.contact]),
             Err(error) => Err(format!("{path:?} cannot be used: {error}")),
         };
-        let among_running = |what: String, wanted: &dyn Fn(&Notice) -> bool| {
+        let among_running = |what: String, ending: Option<&[u8]>, wanted: &dyn Fn(&Notice) -> bool| {
+            // Most are right there, which spares a walk through all of /tmp.
+            if ending.is_some()
+                && let Ok(notice) = Notice::read_found(&places.tool_file(ending))
+                && notice.is_live == Some(true)
+                && notice.uid == nix::unistd::geteuid().as_raw()
+                && wanted(&notice)
+            {
+                return Ok(vec![notice.contact]);
+            }
             let found: Vec<_> = places.servers().into_iter().filter(wanted).map(|it| it.contact).collect();
             let absent = || format!("no {what} has a rendezvous file under {}", places.server_tmpdir);
             if found.is_empty() { Err(absent()) } else { Ok(found) }
@@ -129,13 +138,17 @@ impl Lead {
                 in_file(&office.file(&places.system_tmpdir, &places.hostname), Notice::read_found)
             }
             Self::Pid(pid) => {
-                among_running(format!("server with pid {pid}"), &|notice| notice.pid == Some(*pid))
+                among_running(format!("server with pid {pid}"), Some(pid.to_string().as_bytes()), &|notice| {
+                    notice.pid == Some(*pid)
+                })
             }
-            Self::Namespace(nspace) => among_running(format!("server named {nspace}"), &|notice| {
-                notice.contact.uri.server.nspace == *nspace
-            }),
+            Self::Namespace(nspace) => {
+                among_running(format!("server named {nspace}"), Some(nspace), &|notice| {
+                    notice.contact.uri.server.nspace == *nspace
+                })
+            }
             // Anyone can leave a file in /tmp, and a tool hands its server commands and their environment.
-            Self::Any => among_running("running server of this user's".into(), &|notice| {
+            Self::Any => among_running("running server of this user's".into(), None, &|notice| {
                 [0, nix::unistd::geteuid().as_raw()].contains(&notice.uid)
                     && notice.pid != Some(std::process::id())
             }),
@@ -144,6 +157,12 @@ impl Lead {
 }
 
 impl Places {
+    /// `pmix.HOST.tool`, and after it a server's pid or namespace.
+    pub fn tool_file(&self, ending: Option<&[u8]>) -> PathBuf {
+        let parts: Vec<&[u8]> = [b"pmix", &*self.hostname, b"tool"].into_iter().chain(ending).collect();
+        path_of(&self.server_tmpdir).join(file_name(&parts))
+    }
+
     /// Every running server that this user can find, the node-wide ones included.
     pub fn survey(&self) -> Vec<Info> {
         let offices = [Office::System, Office::Scheduler, Office::Controller]

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::engine::server::ToolPolicy;
 use crate::sys::{child, process};
-use crate::transport::rendezvous::{Notices, Office, file_name, path_of};
+use crate::transport::rendezvous::{Notices, Office, path_of};
 use crate::transport::search::Places;
 use crate::types::{Directives, Info, Result, Settings, Status, Text, key};
 use crate::wire::Uri;
@@ -43,9 +43,7 @@ pub fn advertise(
     }
     endings.extend(info.flag(key::SERVER_SESSION_SUPPORT)?.then_some(None));
     for ending in &endings {
-        let parts: Vec<&[u8]> =
-            [b"pmix", &*places.hostname, b"tool"].into_iter().chain(ending.as_deref()).collect();
-        post(&path_of(&places.server_tmpdir).join(file_name(&parts)), Need::IfFree)?;
+        post(&places.tool_file(ending.as_deref()), Need::IfFree)?;
     }
     let inherited = process::take_variable("PMIX_LAUNCHER_RNDZ_FILE");
     let named = info.text(key::LAUNCHER_RENDEZVOUS_FILE)?.cloned().or(inherited);

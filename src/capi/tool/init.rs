@@ -36,7 +36,12 @@ fn connect(library: &Library, info: &[Info], parent: Option<&Lead>) -> Result<()
     if info.flag(key::TOOL_DO_NOT_CONNECT)? {
         return Ok(());
     }
-    let inherited = Contact::from_variables(variable)?.map(Lead::Address);
+    // What a launcher has left in the environment is of no concern to a tool that names its server.
+    let inherited = if attacher.search.is_specific {
+        None
+    } else {
+        Contact::from_variables(variable)?.map(Lead::Address)
+    };
     let is_launched = init::launched_as()?.as_ref() == Some(&library.snapshot().me);
     let exists =
         |path: &crate::types::Text| Notice::read(path_of(path)).is_ok_and(|it| it.is_live != Some(false));

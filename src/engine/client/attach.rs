@@ -43,11 +43,15 @@ pub type Attached = std::result::Result<Proc, String>;
 
 impl Engine {
     pub fn attach(&mut self, attempt: Attempt, done: Done<Attached>) {
-        let Attempt { contact, limit, mut introduction, purpose } = attempt;
+        let Attempt { mut contact, limit, mut introduction, purpose } = attempt;
         let is_it =
             |upstream: &Upstream| upstream.uri.as_ref() == Some(&contact.uri) && upstream.joining.is_none();
         if let Some((&link, _)) = self.client.servers.iter().find(|(_, upstream)| is_it(upstream)) {
             return self.take_up(link, purpose, done);
+        }
+        if purpose == Purpose::Parent {
+            // It will have this process act for it.
+            contact.owner = Some(self.uid);
         }
         let role = self.role_toward(purpose);
         let identity = role.states_identity().then(|| self.me().clone());

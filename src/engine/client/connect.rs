@@ -28,12 +28,14 @@ pub struct Contact {
     pub format: Format,
     /// The security modes that the server offers, if they are known.
     pub security: Option<Text>,
+    /// The user whose server a tool expects to find there.
+    pub owner: Option<u32>,
 }
 
 impl Contact {
     /// A server of which only the address is known.
     pub fn at(uri: Uri) -> Self {
-        Self { uri, unix: None, version: Version::OURS, format: Format::Plain, security: None }
+        Self { uri, unix: None, version: Version::OURS, format: Format::Plain, security: None, owner: None }
     }
 
     /// What `PMIx_server_setup_fork` left in the environment. `Ok(None)` if there is no server.
@@ -61,7 +63,7 @@ impl Contact {
         let described = variable("PMIX_BFROP_BUFFER_TYPE").is_some_and(|kind| kind.ends_with(b"FULLY_DESC"));
         let format = if described { Format::Described } else { Format::Plain };
         let version = variable("PMIX_VERSION").map_or(Version::OURS, |text| Version::parse(&text));
-        Ok(Some(Self { uri, unix, version, format, security: variable("PMIX_SECURITY_MODE") }))
+        Ok(Some(Self { uri, unix, version, format, security: variable("PMIX_SECURITY_MODE"), owner: None }))
     }
 }
 
@@ -90,7 +92,7 @@ impl Engine {
     ) -> Option<LinkId> {
         // Our server names its user at the end of its socket's name. A tool may attach to any user's server.
         let named = || Text::from(contact.unix.as_ref()?.rsplit(|&byte| byte == b'-').next()?).parse();
-        let owner = (greeting.role == Role::CLIENT).then(|| named().unwrap_or(self.uid));
+        let owner = (greeting.role == Role::CLIENT).then(|| named().unwrap_or(self.uid)).or(contact.owner);
         let role = greeting.role;
         let greeting =
             match self.secured(greeting, contact.security.as_ref()).and_then(|greeting| greeting.encode()) {
@@ -107,7 +109,7 @@ impl Engine {
         });
         let plain_only = self.settings.names("ptl", "tcp");
         let unix = contact.unix.clone().filter(|_| !plain_only);
-        self.io.push(Io::Connect(link, Destination { tcp: contact.uri.address, unix, owner }));
+        self.io.push(Io::Connect(link, Destination { tcp: contact.uri.address, unix, owner, limit }));
         self.send_bare(link, greeting);
         let mut upstream = Upstream::new(contact.uri.server.clone(), contact.version, contact.format);
         upstream.uri = Some(contact.uri.clone());

@@ -79,6 +79,10 @@ impl Engine {
         let spared: Set<_> = paths(info, key::CLEANUP_IGNORE)?.into_iter().collect();
 
         let caller = &call.caller;
+        // A remote tool has no files here, and the end of one that is a rank elsewhere is not seen here.
+        if caller.is_tool && self.server.member(&caller.proc).is_none() {
+            return Err(Status::NO_PERMISSIONS);
+        }
         let namespace = self.server.namespaces.entry(caller.proc.nspace.clone()).or_default();
         // Orders pile up if their file system hangs.
         if self

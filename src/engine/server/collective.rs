@@ -232,8 +232,8 @@ impl Engine {
                 continue;
             };
             let local = if let Some(tools) = namespace.lone_tools().filter(|_| procs[0].is_wildcard()) {
- Some(tools)
- } else if procs[0].is_wildcard() {
+                Some(tools)
+            } else if procs[0].is_wildcard() {
                 census.all_local &= image
                     .and_then(|image| image.size())
                     .is_some_and(|size| namespace.local_count >= Some(size as usize));

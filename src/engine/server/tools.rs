@@ -102,7 +102,7 @@ impl Engine {
             Some(uid) => Err(format!(
                 "it is a tool of uid {uid}, and the host has not asked for PMIX_SERVER_ALLOW_FOREIGN_TOOLS"
             )),
-            None if policy.foreign && policy.remote => Ok(NOBODY),
+            None if policy.foreign && policy.remote && self.uid != NOBODY => Ok(NOBODY),
             None => Err("the kernel does not name its user; a remote tool needs both \
                          PMIX_SERVER_REMOTE_CONNECTIONS and PMIX_SERVER_ALLOW_FOREIGN_TOOLS"
                 .to_string()),
@@ -238,8 +238,8 @@ impl Engine {
         self.server.namespaces.entry(proc.nspace.clone()).or_default().local_count = Some(1);
         self.register_client(proc, self.uid, self.gid, 0);
         if let Err(status) = self.describe_lone(proc.clone()) {
- log::warn!("the singleton {proc} is left undescribed ({status})");
-}
+            log::warn!("the singleton {proc} is left undescribed ({status})");
+        }
     }
 
     /// A process that this launcher started has ended. If it is connected, its socket will say how.
