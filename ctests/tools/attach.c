@@ -164,9 +164,8 @@ BARE_CASE(tool, lists_available_servers)
     pmix_query_t query = {.keys = ENV(PMIX_QUERY_AVAIL_SERVERS)};
     infos_t results;
     OK(PMIx_Query_info(&query, 1, &results.at, &results.n));
-    pmix_data_array_t *servers = find(results, PMIX_QUERY_AVAIL_SERVERS)->data.darray;
-    CHECK(servers->size == 2, "%zu servers", servers->size);
-    pmix_data_array_t *second = ((pmix_info_t *) servers->array)[1].value.data.darray;
+    CHECK(results.n == 2, "%zu servers", results.n);
+    pmix_data_array_t *second = results.at[1].value.data.darray;
     infos_t about = {second->array, second->size};
     CHECK(is_text(find(about, PMIX_SERVER_URI), uri_of("a")) && find(about, PMIX_SERVER_PIDINFO)->data.pid == a,
           "the second is not a");

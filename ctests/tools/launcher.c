@@ -7,7 +7,8 @@
 
 static void start_launcher(void)
 {
-    OK(tool_init(WITH(yes(PMIX_LAUNCHER), yes(PMIX_TOOL_DO_NOT_CONNECT), text(PMIX_TOOL_NSPACE, "launcher"))));
+    OK(tool_init(WITH(yes(PMIX_LAUNCHER), yes(PMIX_TOOL_DO_NOT_CONNECT), text(PMIX_TOOL_NSPACE, "launcher"),
+                      typed(PMIX_TOOL_RANK, PMIX_PROC_RANK))));
     add('E', CODES(PMIX_EVENT_JOB_END), PLAIN);
 }
 

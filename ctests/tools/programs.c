@@ -31,14 +31,17 @@ static infos_t as_system_server(void)
 CASE(programs, debians_tools, REAL, .module = &tool_module, .info = as_system_server)
 {
     prints("pps", "Active nspaces: host");
-    prints("plookup some-key", "published-value");
     prints(formatted("pevent --event %d --range %d", E1, PMIX_RANGE_GLOBAL), "");
     CHECK(EVENTUALLY(seen.events == 1) && seen.event == E1, "pevent's event did not reach the host");
+
+    /* The plookup of 4.2.2 attaches, and then reads its keys through a null pointer. */
+    char *output;
+    int status = run("plookup some-key", &output);
+    CHECK(status == 128 + SIGSEGV || (status == 0 && strstr(output, "published-value")), "plookup: %d: %s", status, output);
     CHECK(seen.tools == 3, "%d tools attached", seen.tools);
 
-    /* The pquery of 4.2.2 divides by zero before it looks for a server. Any other has to be answered. */
-    char *output;
-    int status = run(formatted("pquery --pid %d PMIX_QUERY_NAMESPACES", getpid()), &output);
+    /* Its pquery divides by zero before it looks for a server. */
+    status = run(formatted("pquery --pid %d PMIX_QUERY_NAMESPACES", getpid()), &output);
     CHECK(seen.tools == 3 ? status == 128 + SIGFPE : status == 0 && strstr(output, "host"), "pquery: %d: %s", status, output);
 }
 VARIANT(programs, debians_tools, on_stock, REAL, .module = &tool_module, .info = as_system_server, .server = STOCK_4_2)

@@ -75,6 +75,9 @@ VARIANT(toolserver, serves_a_tool, of_stock_5_0, TOOL_HOST, .clients = STOCK_5_0
 TOOL_ROLE(asks)
 {
     CHECK(strcmp(who_serves(), "host") == 0, "the query failed");
+    pmix_pdata_t published = {.key = "some-key"};
+    OK(PMIx_Lookup(&published, 1, NULL, 0));
+    CHECK(is_text(&published.value, "published-value"), "the lookup's result");
     pmix_nspace_t spawned; /* stock 6.1 crashes without it */
     OK(spawn(PLAIN, SHELL("true"), NULL, 1, spawned));
 }
