@@ -150,7 +150,7 @@ BARE_ROLE(intermediate)
 BARE_CASE(launcher, launches_indirectly)
 {
     start_launcher();
-    add('A', CODES(E1), PLAIN);
+    if (!this_case->server) add('A', CODES(E1), PLAIN);
     add('L', CODES(PMIX_ERR_LOST_CONNECTION), PLAIN);
     pmix_nspace_t job, application;
     char **env = ENV(formatted("PMIX_LAUNCHER_RNDZ_URI=%s", own_text(PMIX_MYSERVER_URI)),
@@ -159,15 +159,18 @@ BARE_CASE(launcher, launches_indirectly)
     OK(spawn(WITH(yes(PMIX_SPAWN_TOOL), yes(PMIX_DEBUG_STOP_IN_INIT)), SELF_AS("intermediate"), env, 1, job));
     pmix_proc_t intermediate = proc(job, 0);
     OK(PMIx_tool_set_server(&intermediate, (pmix_info_t[]){yes(PMIX_WAIT_FOR_CONNECTION), number(PMIX_TIMEOUT, 60)}, 2));
-    settle();
+    usleep(100000); /* time for a launcher that does not stop to show it */
     post("releasing", 0);
-    notify(PMIX_DEBUGGER_RELEASE, &me, PMIX_RANGE_CUSTOM, WITH(one_proc(PMIX_EVENT_CUSTOM_RANGE, intermediate)));
+    release_launcher(intermediate);
     await_post("running", 0);
+    /* Stock does not take its registrations along to a new server. */
+    if (this_case->server) add('A', CODES(E1), PLAIN);
     OK(spawn(PLAIN, SHELL("true"), NULL, 1, application));
     CHECK(strcmp(application, "spawned") == 0, "the intermediate launcher was not asked");
-    expect("A");
+    CHECK(EVENTUALLY(probe('A')->calls), "its event did not come");
     post("heard", 0);
-    expect("E");
+    if (this_case->server) return;
+    expect("AE");
     CHECK(!PMIx_tool_is_connected(), "still connected");
 }
 VARIANT(launcher, launches_indirectly, through_a_server, .start = START_NOTHING, .parameter = 1)

@@ -135,9 +135,7 @@ BARE_CASE(programs, debugger_starts_prterun, REAL)
     pmix_proc_t launcher = proc(job, PMIX_RANK_WILDCARD);
     OK(PMIx_tool_set_server(&launcher, (pmix_info_t[]){number(PMIX_TIMEOUT, 20)}, 1));
     CHECK(!is_there("launched.0"), "prterun did not wait");
-    infos_t whom = WITH(one_proc(PMIX_EVENT_CUSTOM_RANGE, launcher), yes(PMIX_EVENT_NON_DEFAULT));
-    struct op sent = {0};
-    OK(PMIx_Notify_event(PMIX_DEBUGGER_RELEASE, &me, PMIX_RANGE_CUSTOM, whom.at, whom.n, op_done, &sent));
+    release_launcher(launcher);
     await_post("launched", 0);
     CHECK(EVENTUALLY(probe('E')->calls > 0), "no job ended");
     OK(PMIx_tool_finalize());

@@ -122,6 +122,17 @@ pmix_status_t spawn(infos_t info, char **argv, char **env, int count, pmix_nspac
     return PMIx_Spawn(info.at, info.n, &app, 1, nspace);
 }
 
+/* Stock launchers call back twice. */
+static void ignore(pmix_status_t status, void *data)
+{
+}
+
+void release_launcher(pmix_proc_t launcher)
+{
+    infos_t whom = concat(WITH(one_proc(PMIX_EVENT_CUSTOM_RANGE, launcher), yes(PMIX_EVENT_NON_DEFAULT)), PLAIN);
+    OK(PMIx_Notify_event(PMIX_DEBUGGER_RELEASE, &me, PMIX_RANGE_CUSTOM, whom.at, whom.n, ignore, NULL));
+}
+
 const char *who_serves(void)
 {
     pmix_query_t query = {.keys = ENV(WHO_KEY)};

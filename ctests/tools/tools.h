@@ -42,6 +42,7 @@ pmix_status_t spawn(infos_t info, char **argv, char **env, int count, pmix_nspac
 #define SHELL(script) ENV("/bin/sh", "-c", script)
 #define SELF_AS(role) ENV(program, "--role", role)
 
+void release_launcher(pmix_proc_t launcher); /* PMIX_DEBUGGER_RELEASE */
 const char *who_serves(void); /* the primary server's answer to WHO_KEY, or the status's name */
 char *own_text(const char *key);
 char *rendezvous_file(const char *ending); /* pmix.HOST.tool.ENDING in `scratch` */
