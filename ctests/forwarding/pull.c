@@ -101,7 +101,7 @@ TOOL_ROLE(pulls_and_pushes)
     stop(id);
     post("stopped", 0);
     await_post("delivered", 0);
-    settle();
+    usleep(100000);
     CHECK(received == 2, "output came after its deregistration");
 }
 

@@ -137,11 +137,14 @@ impl Engine {
         forwarded: bool,
         then: Then<()>,
     ) {
+        if data.is_empty() {
+            return then(self, Ok(()));
+        }
         let outlets = [Outlet::Stdout, Outlet::Stderr, Outlet::Files, Outlet::Syslog];
         if outlets.iter().any(|&outlet| self.backlog(outlet) > limits::OUTPUT_QUEUED_BYTES / 2) {
             return then(self, Err(Status::OUT_OF_RESOURCE));
         }
-        if data.is_empty() || self.is_repeat(message) {
+        if self.is_repeat(message) {
             return then(self, Ok(()));
         }
         let data = &data[..if message.once { 1 } else { data.len() }];

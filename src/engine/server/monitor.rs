@@ -8,7 +8,8 @@ use std::os::unix::fs::MetadataExt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Call, Caller};
+use super::Call;
+use super::quota::Charge;
 use crate::abi::*;
 use crate::engine::{Body, Engine, LinkId, Timer};
 use crate::sys::rights::{self, Ids};
@@ -64,6 +65,8 @@ struct Monitor {
     misses: u64,
     alert: Arc<Event>,
     timer: Option<Timer>,
+    /// The alert keeps parts of the request.
+    _charge: Option<Charge>,
 }
 
 #[derive(Default)]
@@ -94,7 +97,7 @@ fn watched_files(monitor: &Info, info: &[Info], rights: Ids) -> Result<Files> {
 }
 
 impl Monitor {
-    fn new(caller: &Caller, monitor: &Info, code: Status, info: &[Info]) -> Result<Self> {
+    fn new(Call { caller, charge, .. }: &Call, monitor: &Info, code: Status, info: &[Info]) -> Result<Self> {
         let (period, drops, usual_code, files) = if monitor.is(key::MONITOR_HEARTBEAT) {
             (key::MONITOR_HEARTBEAT_TIME, key::MONITOR_HEARTBEAT_DROPS, PMIX_MONITOR_HEARTBEAT_ALERT, None)
         } else {
@@ -129,6 +132,7 @@ impl Monitor {
             misses: 0,
             alert: alert.into(),
             timer: None,
+            _charge: charge.clone(),
         })
     }
 }
@@ -140,9 +144,7 @@ impl Engine {
         let is_enabled = self.init_flag(key::SERVER_ENABLE_MONITORING) != Some(false);
         match (call.link().filter(|_| is_enabled && is_local), &*monitor.key) {
             (Some(link), key::MONITOR_HEARTBEAT | key::MONITOR_FILE | key::MONITOR_FILE_CHANGES) => {
-                match Monitor::new(&call.caller, &monitor, alert, &info)
-                    .and_then(|new| Ok((new, info.timeout()?)))
-                {
+                match Monitor::new(&call, &monitor, alert, &info).and_then(|new| Ok((new, info.timeout()?))) {
                     Ok((new, limit)) => self.start_monitor(call, link, new, limit),
                     Err(status) => self.respond(call, Err(status)),
                 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::quota::Charge;
 use super::{Call, Caller};
 use crate::abi::*;
 use crate::engine::output::Outlet;
@@ -23,6 +24,7 @@ struct Reader {
     redirects: bool,
     /// Whether the caller spawned the job, which is then its to read.
     spawned: bool,
+    _charge: Option<Charge>,
 }
 
 impl Reader {
@@ -179,6 +181,7 @@ impl Engine {
             channels,
             redirects,
             spawned: false,
+            _charge: call.charge.clone(),
         };
         let is_about_cache = |info: &&Info| {
             matches!(&*info.key, key::IOF_CACHE_SIZE | key::IOF_DROP_OLDEST | key::IOF_DROP_NEWEST)
@@ -298,7 +301,16 @@ impl Engine {
                 let (id, procs) = (engine.new_reader_id(), [job].into_iter().collect());
                 engine.add_reader(
                     id,
-                    Reader { caller, link, handler: 0, procs, channels, redirects: false, spawned: true },
+                    Reader {
+                        caller,
+                        link,
+                        handler: 0,
+                        procs,
+                        channels,
+                        redirects: false,
+                        spawned: true,
+                        _charge: None,
+                    },
                 );
             }
         });
