@@ -1,6 +1,7 @@
 # Measurements beside stock OpenPMIx: see bench/README.md. BENCH picks the parts.
 
 BENCH ?= core one-core scale growth width mixed real-jobs instant-on
+MIXED_WITH ?= $(STOCK_4_2)
 RESULTS := $(OUT)/bench
 COMPARE = bench/compare $(LIB) $(COMPARE_FLAGS)
 CHART_PYTHON := $(RESULTS)/venv/bin/python
@@ -34,9 +35,9 @@ bench-scale bench-growth bench-width: bench-%:
 	-bench/shortfall --parity $(RESULTS)/$*.json
 
 bench-mixed:
-	$(COMPARE) $(TWO_SIDED) --against $(STOCK_5_0) --hash-too --ranks-on $(STOCK_5_0) --json $(RESULTS)/stock-ranks.json
+	$(COMPARE) $(TWO_SIDED) --against $(MIXED_WITH) --hash-too --ranks-on $(MIXED_WITH) --json $(RESULTS)/stock-ranks.json
 	-bench/shortfall --parity $(RESULTS)/stock-ranks.json
-	$(COMPARE) $(TWO_SIDED) --against $(STOCK_5_0) --hash-too --server-on $(STOCK_5_0) --json $(RESULTS)/stock-server.json
+	$(COMPARE) $(TWO_SIDED) --against $(MIXED_WITH) --hash-too --server-on $(MIXED_WITH) --json $(RESULTS)/stock-server.json
 	-bench/shortfall --parity $(RESULTS)/stock-server.json
 
 bench-real-jobs:
@@ -45,6 +46,6 @@ bench-real-jobs:
 # Built on stock's headers, so that it starts on every library.
 bench-instant-on:
 	$(CC) $(C_DIALECT) -O2 bench/instant-on/first_message.c $$(pkg-config --cflags pmix) $(STOCK_4_2) -o $(RESULTS)/first_message
-	for library in $(LIB) $(STOCK_4_2) $(STOCK_5_0) $(STOCK_6_1); do \
+	for library in $(LIB) $(STOCK_4_2) $(MIXED_WITH) $(STOCK_6_1); do \
 		LD_LIBRARY_PATH=$$(dirname $$library) $(RESULTS)/first_message || exit; \
 	done
