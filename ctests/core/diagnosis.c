@@ -57,7 +57,7 @@ BARE_CASE(diagnosis, a_long_wait_is_logged_once_for_ranks_and_once_for_the_host)
     pid_t ranks[3] = {[1] = launch("job", 1, "fences")};
     CHECK(EVENTUALLY(*captured_log()), "nothing was logged");
     usleep(250000);
-    check_one_line("the fence of job:* has waited", "for local ranks job:0 job:2\n");
+    check_one_line("the fence among job:* has waited", "for local ranks job:0 job:2\n");
     CHECK(strstr(ask_text(PMIX_FERRO_QUERY_COLLECTIVES, PLAIN), "for local ranks job:0 job:2\n"), "the query differs");
     CHECK(!*ask_text(PMIX_FERRO_QUERY_COLLECTIVES, WITH(text(PMIX_NSPACE, "other"))), "the qualifier is ignored");
 
@@ -69,6 +69,25 @@ BARE_CASE(diagnosis, a_long_wait_is_logged_once_for_ranks_and_once_for_the_host)
     for (unsigned rank = 0; rank < 3; rank++) join(ranks[rank]);
     CHECK(count_of(captured_log(), "\n") == 2, "the log is: %s", captured_log());
     CHECK(!*ask_text(PMIX_FERRO_QUERY_COLLECTIVES, PLAIN), "a finished fence is listed");
+}
+
+ROLE(constructs_a_group)
+{
+    infos_t results;
+    OK(PMIx_Group_construct("Team", (pmix_proc_t[]){proc("job", ALL)}, 1, NULL, 0, &results.at, &results.n));
+}
+
+BARE_CASE(diagnosis, a_waiting_group_is_logged)
+{
+    capture_log();
+    setenv("PMIX_MCA_ferropmix_stall_warning", "0.1", 1);
+    start_host();
+    add_job("job", 2);
+    pid_t first = launch("job", 0, "constructs_a_group");
+    CHECK(EVENTUALLY(*captured_log()), "nothing was logged");
+    join(launch("job", 1, "constructs_a_group"));
+    join(first);
+    check_one_line("the construction of group \"Team\" among job:*", "for local ranks job:1\n");
 }
 
 /* How often the threads other than the main one have gone to sleep. */

@@ -174,7 +174,8 @@ TWO_WAY_CASE(get, after_a_second_registration)
     add_nspace("job", 1, WITH(text("changes", "new"), text("added", "new")));
     post("registered", 0);
     join(rank);
-    drop_job("job");
+    PMIx_server_deregister_nspace("job", NULL, NULL);
+    CHECK(!job_value("job", PMIX_JOB_SIZE), "the job is still there");
     add_job("job", 2);
     CHECK(!job_value("job", "stays") && is_number(job_value("job", PMIX_JOB_SIZE), 2), "the earlier job shows through");
 }

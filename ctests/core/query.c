@@ -162,9 +162,15 @@ IN_CLIENT_CASE(query, supported_keys_and_qualifiers, .module = &answering)
     CHECK(!strcmp(ask_text(PMIX_QUERY_NAMESPACES, PLAIN), "as the host says"), "the library overruled the host");
 }
 
-static pmix_status_t admit_no_tool(pmix_info_t *info, size_t n, pmix_tool_connection_cbfunc_t done, void *data)
+static pmix_status_t admit_tool(pmix_info_t *info, size_t n, pmix_tool_connection_cbfunc_t done, void *data)
 {
-    return PMIX_ERR_NO_PERMISSIONS;
+    done(PMIX_SUCCESS, (pmix_proc_t[]){proc("tool", 0)}, data);
+    return PMIX_SUCCESS;
+}
+
+static void start_host_for_tools(void)
+{
+    start_host_with(&(pmix_server_module_t){.tool_connected2 = admit_tool}, WITH(yes(PMIX_SERVER_TOOL_SUPPORT)));
 }
 
 BARE_ROLE(looks_for_servers)
@@ -183,7 +189,7 @@ BARE_ROLE(looks_for_servers)
 
 BARE_CASE(query, available_servers)
 {
-    start_host_with(&(pmix_server_module_t){.tool_connected2 = admit_no_tool}, WITH(yes(PMIX_SERVER_TOOL_SUPPORT)));
+    start_host_for_tools();
     pid_t tool = start_role("looks_for_servers");
     await_post("found", 0);
     stop_host();
@@ -193,15 +199,15 @@ BARE_CASE(query, available_servers)
 
 /* ---- Attribute support ---- */
 
-static bool names_attribute(const pmix_value_t *value, const char *name, const char *key)
+static bool names_attribute(const pmix_value_t *value, const char *name, const char *key, pmix_data_type_t type)
 {
     if (!value || value->type != PMIX_DATA_ARRAY || value->data.darray->type != PMIX_REGATTR) return false;
     const pmix_regattr_t *attributes = value->data.darray->array;
     for (size_t i = 0; i < value->data.darray->size; i++)
-        if (!strcmp(attributes[i].name, name)) return !strcmp(attributes[i].string, key);
+        if (!strcmp(attributes[i].name, name)) return !strcmp(attributes[i].string, key) && attributes[i].type == type;
     return false;
 }
-#define NAMES(value, attribute) names_attribute(value, #attribute, attribute)
+#define NAMES(value, attribute, type) names_attribute(value, #attribute, attribute, type)
 
 ROLE(queries_attributes)
 {
@@ -210,9 +216,9 @@ ROLE(queries_attributes)
            WITH(yes(PMIX_CLIENT_ATTRIBUTES), yes(PMIX_HOST_ATTRIBUTES), no(PMIX_TOOL_ATTRIBUTES)), &results));
     infos_t get = members(find(results, "PMIx_Get")), allocate = members(find(results, "PMIx_Allocation_request_nb"));
     CHECK(results.n == 2 && get.n == 2, "wrong number of functions or levels");
-    CHECK(NAMES(find(get, PMIX_CLIENT_ATTRIBUTES), PMIX_OPTIONAL), "PMIx_Get lacks PMIX_OPTIONAL");
+    CHECK(NAMES(find(get, PMIX_CLIENT_ATTRIBUTES), PMIX_OPTIONAL, PMIX_BOOL), "PMIx_Get lacks PMIX_OPTIONAL");
     CHECK(find(get, PMIX_HOST_ATTRIBUTES)->type == PMIX_UNDEF, "the host registered nothing for PMIx_Get");
-    CHECK(NAMES(find(allocate, PMIX_HOST_ATTRIBUTES), PMIX_ALLOC_NUM_NODES), "an upcall's attribute is not its call's");
+    CHECK(NAMES(find(allocate, PMIX_HOST_ATTRIBUTES), PMIX_ALLOC_NUM_NODES, PMIX_UINT64), "an upcall's attribute is not its call's");
 
     const pmix_data_array_t *supported = find(get, PMIX_CLIENT_ATTRIBUTES)->data.darray;
     for (const pmix_regattr_t *it = supported->array; it < (pmix_regattr_t *) supported->array + supported->size; it++) {
@@ -222,7 +228,7 @@ ROLE(queries_attributes)
     }
 
     OK(ask(PMIX_QUERY_ATTRIBUTE_SUPPORT ",PMIx_server_init", PLAIN, &results));
-    CHECK(NAMES(find(members(&results.at->value), PMIX_SERVER_ATTRIBUTES), PMIX_SERVER_TMPDIR), "no levels is not all");
+    CHECK(NAMES(find(members(&results.at->value), PMIX_SERVER_ATTRIBUTES), PMIX_SERVER_TMPDIR, PMIX_STRING), "no levels is not all");
     GIVES(ask(PMIX_QUERY_ATTRIBUTE_SUPPORT ",PMIx_Nothing", PLAIN, &results), PMIX_ERR_NOT_FOUND);
 }
 
@@ -232,7 +238,7 @@ ROLE(queries_host_attributes)
     infos_t results;
     OK(ask(PMIX_QUERY_ATTRIBUTE_SUPPORT, WITH(text(PMIX_HOST_ATTRIBUTES, "PMIx_Spawn")), &results));
     infos_t functions = members(find(results, PMIX_QUERY_ATTRIBUTE_SUPPORT));
-    CHECK(functions.n == 1 && NAMES(find(functions, "PMIx_Spawn"), PMIX_WDIR), "wrong attributes of PMIx_Spawn");
+    CHECK(functions.n == 1 && NAMES(find(functions, "PMIx_Spawn"), PMIX_WDIR, PMIX_STRING), "wrong attributes of PMIx_Spawn");
     OK(ask(PMIX_QUERY_ATTRIBUTE_SUPPORT, WITH(yes(PMIX_HOST_FUNCTIONS)), &results));
     CHECK(in_list(members(&results.at->value).at->value.data.string, "PMIx_Spawn"), "PMIx_Spawn is not listed");
 }
@@ -247,6 +253,15 @@ CASE(query, attribute_support)
     run_ranks("job", 1, "queries_host_attributes");
 }
 VARIANT(query, attribute_support, of_a_stock_server, .server = STOCK_5_0)
+
+BARE_CASE(query, by_pattrs, .needs = NEEDS_PEERS)
+{
+    capture_log();
+    start_host_for_tools();
+    OK(PMIx_Register_attributes("spawn", (char *[]){"PMIX_WDIR", NULL}));
+    int status = system(formatted("env -u LD_LIBRARY_PATH pattrs --pid %d --host PMIx_Spawn >&2", getpid()));
+    CHECK(status == 0 && strstr(captured_log(), "PMIX_WDIR"), "pattrs ended with %d: %s", status, captured_log());
+}
 
 /* ---- Resolving ---- */
 

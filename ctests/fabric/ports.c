@@ -198,6 +198,17 @@ IN_CLIENT_CASE(fabric, client_asks_its_server)
     CHECK_STATUS(PMIx_Fabric_register(NULL, NULL, 0), PMIX_ERR_BAD_PARAM, "no fabric");
 }
 
+IN_CLIENT_CASE(fabric, callback_forms)
+{
+    struct op registered = {0}, deregistered = {0};
+    pmix_fabric_t fabric = {0};
+    pmix_info_t plane = text(PMIX_FABRIC_PLANE, "127.0.0.0/8");
+    CHECK_STATUS(PMIx_Fabric_register_nb(&fabric, &plane, 1, op_done, &registered), PMIX_SUCCESS, "PMIx_Fabric_register_nb");
+    CHECK(await(&registered, "registering") == PMIX_SUCCESS && device_count(&fabric) == 1, "wrong fabric");
+    pmix_status_t rc = PMIx_Fabric_deregister_nb(&fabric, op_done, &deregistered);
+    CHECK(outcome(rc, &deregistered, "deregistering") == PMIX_SUCCESS && !fabric.info, "the fabric is still registered");
+}
+
 static pmix_status_t host_fabric(const pmix_proc_t *requestor, pmix_fabric_operation_t operation,
                                  const pmix_info_t directives[], size_t ndirs, pmix_info_cbfunc_t done, void *cbdata)
 {

@@ -45,6 +45,11 @@ pub fn attribute_key(name: &[u8]) -> Option<&'static CStr> {
     key::table().find(|row| row.0.to_bytes().eq_ignore_ascii_case(name)).map(|row| row.1)
 }
 
+/// The type of the attribute with this key.
+pub fn attribute_type(key: &[u8]) -> DataType {
+    key::table().position(|row| row.1.to_bytes() == key).map_or(PMIX_UNDEF, |row| key::TYPES[row])
+}
+
 /// The C name of the attribute with this key, in any case.
 pub fn attribute_name(key: &[u8]) -> Option<&'static CStr> {
     key::table().find(|row| row.1.to_bytes().eq_ignore_ascii_case(key)).map(|row| row.0)

@@ -30,12 +30,10 @@ pub(super) struct Remote(Option<[Vec<Info>; 2]>);
 
 fn described(function: &[u8], attributes: impl Iterator<Item = (Text, Text)>) -> Info {
     let record = |(name, key): (Text, Text)| {
+        let kind = Value::Scalar(PMIX_DATA_TYPE, names::attribute_type(&key).into());
         // Stock's tools read a description's first line without looking whether there is one.
         let description = Value::strings(std::slice::from_ref(&name));
-        Value::Record(
-            PMIX_REGATTR,
-            vec![name.into(), key.into(), Value::Scalar(PMIX_DATA_TYPE, 0), description],
-        )
+        Value::Record(PMIX_REGATTR, vec![name.into(), key.into(), kind, description])
     };
     Info::new(function, Value::Array(Array::Values(PMIX_REGATTR, attributes.map(record).collect())))
 }

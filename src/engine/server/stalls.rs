@@ -5,10 +5,11 @@
 
 use std::time::{Duration, Instant};
 
-use super::collective::Round;
+use super::collective::{Kind, Round};
+use crate::abi::PMIX_GROUP_DESTRUCT;
 use crate::engine::query::Asking;
 use crate::engine::{Engine, Ticket, Upcall};
-use crate::types::{Map, Proc, Settings, Text, Value, names};
+use crate::types::{Map, Proc, Settings, Text, Value};
 use crate::wire::Request;
 
 const DELAY_SETTING: &str = "ferropmix_stall_warning";
@@ -28,7 +29,7 @@ pub(super) struct Stalls {
 }
 
 struct AtHost {
-    name: String,
+    kind: Kind,
     procs: Vec<Proc>,
     since: Instant,
 }
@@ -49,20 +50,17 @@ impl Stalls {
     }
 
     pub fn upcall_made(&mut self, ticket: Ticket, upcall: &Upcall, now: Instant) {
-        let (name, procs) = match upcall {
-            Upcall::Fence { procs, .. } => ("fence".into(), procs),
-            Upcall::Relay { request: Request::Connect { procs, .. }, .. } => ("connect".into(), procs),
-            Upcall::Relay { request: Request::Disconnect { procs, .. }, .. } => ("disconnect".into(), procs),
-            Upcall::Group { operation, id, procs, .. } => (
-                format!(
-                    "group {id} {}",
-                    names::group_operation_name(*operation).to_string_lossy().to_lowercase()
-                ),
-                procs,
-            ),
+        let (kind, procs) = match upcall {
+            Upcall::Fence { procs, .. } => (Kind::Fence, procs),
+            Upcall::Relay { request: Request::Connect { procs, .. }, .. } => (Kind::Connect, procs),
+            Upcall::Relay { request: Request::Disconnect { procs, .. }, .. } => (Kind::Disconnect, procs),
+            Upcall::Group { operation: PMIX_GROUP_DESTRUCT, id, procs, .. } => {
+                (Kind::GroupDestruct(id.clone()), procs)
+            }
+            Upcall::Group { id, procs, .. } => (Kind::GroupConstruct(id.clone()), procs),
             _ => return,
         };
-        self.at_host.insert(ticket, AtHost { name, procs: procs.clone(), since: now });
+        self.at_host.insert(ticket, AtHost { kind, procs: procs.clone(), since: now });
         self.began(now);
     }
 
@@ -91,6 +89,16 @@ impl Wait<'_> {
             Self::Ranks(round) => &round.signature.procs,
             Self::Host(upcall) => &upcall.procs,
         }
+    }
+}
+
+fn name(kind: &Kind) -> String {
+    match kind {
+        Kind::Fence => "fence".into(),
+        Kind::Connect => "connect".into(),
+        Kind::Disconnect => "disconnect".into(),
+        Kind::GroupConstruct(id) => format!("construction of group {id:?}"),
+        Kind::GroupDestruct(id) => format!("destruction of group {id:?}"),
     }
 }
 
@@ -134,14 +142,12 @@ impl Engine {
     }
 
     fn describe(&self, wait: &Wait) -> String {
-        let (name, awaited) = match wait {
-            Wait::Host(upcall) => (upcall.name.clone(), "the host; look at the other nodes".into()),
-            Wait::Ranks(round) => {
-                (format!("{:?}", round.signature.kind).to_lowercase(), self.absentees(round))
-            }
+        let (what, awaited) = match wait {
+            Wait::Host(upcall) => (name(&upcall.kind), "the host; look at the other nodes".into()),
+            Wait::Ranks(round) => (name(&round.signature.kind), self.absentees(round)),
         };
         let (procs, seconds) = (listed(wait.procs().iter().cloned()), (self.now - wait.since()).as_secs());
-        format!("the {name} of {procs} has waited {seconds} s for {awaited}")
+        format!("the {what} among {procs} has waited {seconds} s for {awaited}")
     }
 
     fn absentees(&self, round: &Round) -> String {
