@@ -1,6 +1,8 @@
 /* A tool finds its servers, and moves between them. Each case is the tool. */
 #include "tools.h"
 
+#include <sys/wait.h>
+
 #define SERVED_BY(name) do { \
         const char *got = who_serves(); \
         CHECK(strcmp(got, name) == 0, "line %d: served by %s, not %s", __LINE__, got, name); \
@@ -114,6 +116,24 @@ BARE_CASE(tool, waits_for_a_late_server)
     pid_t late = start_role_with("server", (struct launch){.env = ENV("SERVER_NAME=late")});
     reaches("late", WITH(pid_of(late), number(PMIX_CONNECT_MAX_RETRIES, 5), number(PMIX_CONNECT_RETRY_DELAY, 1)));
     end_server(late, "late");
+}
+
+BARE_CASE(tool, gives_up_on_a_silent_server)
+{
+    pid_t a = start_server("a");
+    kill(a, SIGSTOP);
+    CHECK(waitpid(a, NULL, WUNTRACED) == a, "the server did not stop");
+    FAILS(tool_init(WITH(pid_of(a), number(PMIX_TIMEOUT, 1))), PMIX_ERR_TIMEOUT);
+    kill(a, SIGCONT);
+    reaches("a", WITH(pid_of(a)));
+    end_server(a, "a");
+}
+
+BARE_CASE(tool, drives_its_own_progress)
+{
+    pid_t a = start_server("a");
+    reaches("a", WITH(pid_of(a), yes(PMIX_EXTERNAL_PROGRESS), yes(PMIX_LAUNCHER)));
+    end_server(a, "a");
 }
 
 BARE_CASE(tool, switches_between_servers)

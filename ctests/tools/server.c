@@ -216,6 +216,32 @@ CASE(toolserver, launches_a_tool_as_a_rank, TOOL_HOST)
 VARIANT(toolserver, launches_a_tool_as_a_rank, with_no_tool_support)
 VARIANT(toolserver, launches_a_tool_as_a_rank, as_stock_5_0, TOOL_HOST, .server = STOCK_5_0)
 
+BARE_ROLE(comes_and_goes)
+{
+    for (int i = 0; i < 200; i++) {
+        OK(init_by_uri());
+        OK(PMIx_Fence(NULL, 0, NULL, 0));
+        OK(PMIx_tool_finalize());
+    }
+}
+
+static bool knows_no_tools(void)
+{
+    pmix_query_t query = {.keys = ENV(PMIX_QUERY_NAMESPACES)};
+    infos_t results = PLAIN;
+    return PMIx_Query_info(&query, 1, &results.at, &results.n) != PMIX_SUCCESS ||
+           !strstr(results.at[0].value.data.string, "tool");
+}
+
+BARE_CASE(toolserver, stays_small, .seconds = 30)
+{
+    start_host_with(&(pmix_server_module_t){.tool_connected = tool_module.tool_connected}, tool_support());
+    unsigned descriptors = count_entries("/proc/self/fd");
+    join(start_by_uri("comes_and_goes", NULL));
+    CHECK(seen.tools == 200 && EVENTUALLY(count_entries("/proc/self/fd") <= descriptors), "descriptors were left open");
+    CHECK(EVENTUALLY(knows_no_tools()), "a tool's namespace is left");
+}
+
 BARE_CASE(rendezvous, files_are_private_and_go)
 {
     umask(0);

@@ -81,12 +81,9 @@ fn become_tool(library: &Library, info: Vec<Info>, needs_name: bool) -> Result<(
     if !has_server {
         connect(library, &info, parent.as_ref())?;
     }
-    // A server needs a name, and a tool that has been told its name keeps it.
-    let serves = (is_launcher || is_scheduler) && !library.is_server();
-    if serves || parent.is_none() {
-        library.post(Engine::keep_name);
-    }
-    if serves {
+    // The caller is about to be told its name.
+    library.post(Engine::keep_name);
+    if (is_launcher || is_scheduler) && !library.is_server() {
         server::init::serve(library, info)?;
         let environment = copy_own_environment();
         library.post(|engine| engine.set_launch_environment(environment));
