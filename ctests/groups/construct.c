@@ -218,6 +218,7 @@ CASE(group, leave, MOCK)
 }
 VARIANT(group, leave, over_tcp, MOCK, .tcp = true)
 VARIANT(group, leave, server_5_0, MOCK, .server = STOCK_5_0)
+VARIANT(group, leave, server_6_1, MOCK, .server = STOCK_6_1)
 
 NODES_CASE(group, leave_empties_a_node)
 {

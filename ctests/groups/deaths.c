@@ -56,6 +56,19 @@ DEATH_CASES(in_a_tolerant_construct, "dies_before_its_call", FAULT_TOLERANT)
 DEATH_CASES(is_told_to_the_leader, "dies_before_its_call", NOTIFYING)
 DEATH_CASES(makes_the_leader_abort, "dies_before_its_call", ABORTING)
 
+ROLE(dies_with_no_leader)
+{
+    if (me.rank == 2) die();
+    add('F', CODES(PMIX_GROUP_MEMBER_FAILED), PLAIN);
+    probe('F')->defer = me.rank == 0; /* and never completes */
+    check_procs(find(construct(ALL, directives(), PMIX_ERR_PARTIAL_SUCCESS), PMIX_GROUP_MEMBERSHIP), RANKS(0, 1), "the members");
+    check_names_the_victim('F');
+    CHECK(probe('F')->calls == 1, "%d events", probe('F')->calls);
+    destruct(PMIX_SUCCESS);
+}
+
+DEATH_CASES(is_told_to_all_callers, "dies_with_no_leader", NOTIFYING)
+
 ROLE(leader_dies_after_its_call)
 {
     struct formed formed = {0};

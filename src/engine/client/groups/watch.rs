@@ -25,10 +25,12 @@ impl Verdict {
     }
 }
 
+type OnVerdict = Box<dyn FnOnce(&mut Engine, Verdict) + Send>;
+
 pub(super) struct Awaited {
     /// It holds the event, so no other event can get that address.
     timer: Timer,
-    then: Box<dyn FnOnce(&mut Engine, Verdict) + Send>,
+    then: OnVerdict,
 }
 
 impl Engine {
