@@ -33,12 +33,12 @@ impl Engine {
         let can_ask = self.client.primary.is_some() && !scope.optional;
         // The host may register more about a node at any time.
         let can_differ =
-            can_ask && (scope.is_about_node() || !is_own && !(described && scope.is_descriptive()));
+            can_ask && (scope.is_about_node() || !(is_own || described && scope.is_descriptive()));
         if !(scope.refresh && can_differ) {
             if let Some(value) = self.store.lookup(target, key.as_deref(), scope) {
                 return self.complete(done, Ok(value));
             }
-            if !can_differ && !(can_ask && is_own && key.as_deref().is_some_and(is_reserved)) {
+            if !(can_differ || can_ask && is_own && key.as_deref().is_some_and(is_reserved)) {
                 let lost =
                     self.client.primary.is_none() && self.client.had_server && !scope.optional && !is_own;
                 let held_for_others = key
