@@ -16,7 +16,7 @@ use nix::fcntl::{AT_FDCWD, OFlag, OpenHow, ResolveFlag, open, openat, openat2};
 use nix::sys::stat::{Mode, fstat};
 use nix::unistd::{UnlinkatFlags, unlinkat};
 
-use super::rights::Rights;
+use super::rights::{Ids, Rights};
 use crate::types::{Set, Text, limits};
 
 const PLACE: OFlag = OFlag::O_PATH.union(OFlag::O_DIRECTORY).union(OFlag::O_CLOEXEC);
@@ -49,7 +49,7 @@ impl View {
 #[derive(Default)]
 pub struct Orders {
     /// The user and group whose rights the removal has.
-    pub ids: (u32, u32),
+    pub ids: Ids,
     pub view: Option<View>,
     pub paths: BTreeMap<Text, Removal>,
     pub spared: Set<Text>,
@@ -58,10 +58,10 @@ pub struct Orders {
 impl Orders {
     /// Whatever cannot be removed stays, silently: the rank may have removed it itself.
     ///
-    /// This may block for long, and may cost the thread its supplementary groups.
+    /// This may block for long. The user's supplementary groups do not count.
     pub fn carry_out(&self) {
         let spared = self.spared.iter().map(|path| as_path(path)).collect();
-        let walked = Rights::assume(self.ids).and_then(|rights| {
+        let walked = Rights::assume(self.ids, Vec::new()).and_then(|rights| {
             let mut walk = Walk { rights, spared, device: 0 };
             // Backwards, so that what is inside a directory goes before the directory.
             self.paths.iter().rev().try_for_each(|(path, &removal)| {

@@ -7,39 +7,43 @@ use std::ptr::null_mut;
 
 use nix::errno::Errno;
 use nix::sys::prctl;
-use nix::unistd::{Gid, Uid, User, getegid, geteuid, getgrouplist, setfsgid, setfsuid};
-
-/// How many removals pass between two chances for the host to change its own ids.
-const STEPS_PER_RENEWAL: usize = 256;
+use nix::unistd::{Gid, Uid, User, getegid, geteuid, getgrouplist, getgroups, setfsgid, setfsuid};
 
 /// A user and a group.
 pub type Ids = (u32, u32);
 
-/// Runs `work` with the user's rights, its other groups included. Looking those up may block.
-pub fn act_as<T>(ids: Ids, work: impl FnOnce() -> T) -> nix::Result<T> {
-    let user = (geteuid().as_raw() != ids.0).then(|| User::from_uid(ids.0.into()).ok()?).flatten();
-    let groups = user.and_then(|user| getgrouplist(&CString::new(user.name).ok()?, ids.1.into()).ok());
-    let _rights = Rights::with_groups(ids, groups.into_iter().flatten().map(Gid::as_raw).collect())?;
+/// Runs `work` with that user's file rights and groups, on this thread alone. Looking the groups up may block.
+pub fn act_as<T>((uid, gid): Ids, work: impl FnOnce() -> T) -> nix::Result<T> {
+    let user =
+        Some(Uid::from(uid)).filter(|&uid| uid != geteuid()).and_then(|uid| User::from_uid(uid).ok()?);
+    let groups = user.and_then(|user| getgrouplist(&CString::new(user.name).ok()?, gid.into()).ok());
+    let _rights = Rights::assume((uid, gid), groups.unwrap_or_default())?;
     Ok(work())
 }
+
+/// How many steps pass between two chances for the host to change its own ids.
+const STEPS_PER_RENEWAL: usize = 256;
 
 /// The calling thread has the user's rights for as long as this lives.
 pub struct Rights {
     user: (Uid, Gid),
-    groups: Vec<libc::gid_t>,
+    groups: Vec<Gid>,
+    /// The thread's own groups, while it has the user's.
+    own_groups: Option<Vec<Gid>>,
     steps: usize,
     /// The kernel stops dumping the core of a process once any of its ids has changed.
     was_dumpable: bool,
 }
 
 impl Rights {
-    pub fn assume(ids: Ids) -> nix::Result<Self> {
-        Self::with_groups(ids, Vec::new())
-    }
-
-    fn with_groups((uid, gid): Ids, groups: Vec<libc::gid_t>) -> nix::Result<Self> {
-        let rights =
-            Self { user: (uid.into(), gid.into()), groups, steps: 0, was_dumpable: prctl::get_dumpable()? };
+    pub fn assume((uid, gid): Ids, groups: Vec<Gid>) -> nix::Result<Self> {
+        let mut rights = Self {
+            groups,
+            own_groups: None,
+            user: (uid.into(), gid.into()),
+            steps: 0,
+            was_dumpable: prctl::get_dumpable()?,
+        };
         rights.take_effect().map(|()| rights)
     }
 
@@ -49,11 +53,11 @@ impl Rights {
         if !self.steps.is_multiple_of(STEPS_PER_RENEWAL) {
             return Ok(());
         }
-        hold_id_changes(libc::SIG_UNBLOCK)?;
+        self.lapse();
         self.take_effect()
     }
 
-    fn take_effect(&self) -> nix::Result<()> {
+    fn take_effect(&mut self) -> nix::Result<()> {
         let (uid, gid) = self.user;
         hold_id_changes(libc::SIG_BLOCK)?;
         if geteuid() == uid {
@@ -65,27 +69,38 @@ impl Rights {
         if !geteuid().is_root() || keeps_capabilities {
             return Err(Errno::EPERM);
         }
-        // SAFETY: the kernel reads that many ids. The C library's own function would change every thread.
-        Errno::result(unsafe {
-            libc::syscall(libc::SYS_setgroups, self.groups.len(), self.groups.as_ptr())
-        })?;
+        self.own_groups = Some(getgroups()?);
+        set_thread_groups(&self.groups)?;
         // These report no failure, only the ids that were in force before.
         let switch = || (setfsgid(gid), setfsuid(uid));
         switch();
         if switch() == (gid, uid) { Ok(()) } else { Err(Errno::EPERM) }
     }
-}
 
-impl Drop for Rights {
-    fn drop(&mut self) {
-        if setfsuid(geteuid()) != geteuid() {
+    fn lapse(&mut self) {
+        if let Some(own_groups) = self.own_groups.take() {
+            setfsuid(geteuid());
             setfsgid(getegid());
+            _ = set_thread_groups(&own_groups);
             if self.was_dumpable {
                 _ = prctl::set_dumpable(true);
             }
         }
         _ = hold_id_changes(libc::SIG_UNBLOCK);
     }
+}
+
+impl Drop for Rights {
+    fn drop(&mut self) {
+        self.lapse();
+    }
+}
+
+/// The C library's `setgroups` would change every thread of the host.
+fn set_thread_groups(groups: &[Gid]) -> nix::Result<()> {
+    let groups: Vec<_> = groups.iter().map(|group| group.as_raw()).collect();
+    // SAFETY: the kernel reads that many ids.
+    Errno::result(unsafe { libc::syscall(libc::SYS_setgroups, groups.len(), groups.as_ptr()) }).map(drop)
 }
 
 /// glibc makes every thread repeat a `seteuid`, by a signal, and that would give this one root's rights back.
