@@ -60,7 +60,7 @@ static void account_for_callbacks(pmix_status_t (*finalize)(void))
     finalized = true;
     pthread_rwlock_unlock(&calling);
     for (int i = 0; i < THREADS; i++) pthread_join(threads[i], NULL);
-    settle();
+    usleep(50 * 1000);
     for (struct life *life = lives[0]; life < lives[0] + THREADS * ROUNDS; life++) {
         int calls[] = {life->registered.calls, life->notified.calls, life->deregistered.calls};
         for (int i = 0; i < 3; i++)

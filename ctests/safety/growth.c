@@ -7,7 +7,7 @@ typedef struct { size_t heap; int descriptors, threads, files; } usage_t;
 
 static usage_t usage(void)
 {
-    settle();
+    usleep(20 * 1000); /* for threads that are ending */
     return (usage_t){heap_in_use(), count_entries("/proc/self/fd"), count_entries("/proc/self/task"), count_entries(".")};
 }
 
