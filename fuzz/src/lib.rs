@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use bytes::Bytes;
 use pmix::abi::*;
-use pmix::engine::server::Listening;
+use pmix::engine::server::{Listening, ToolPolicy};
 use pmix::engine::{Action, Engine, Identity};
 use pmix::store::{Image, ImageBuilder};
 use pmix::types::{Envar, Info, Proc, Settings, Status, Value, key};
@@ -76,7 +76,8 @@ pub fn uri() -> Uri {
 pub fn server() -> Engine {
     let mut server = engine(uri().server, 0);
     let (server_tmpdir, system_tmpdir, directives) = Default::default();
-    server.start_server(Listening { uri: uri(), unix: None, server_tmpdir, system_tmpdir, directives });
+    let tools = ToolPolicy { any: true, ..Default::default() };
+    server.start_server(Listening { uri: uri(), public: uri(), tools, unix: None, server_tmpdir, system_tmpdir, directives });
     server.register_nspace(&"job".into(), Some(2), build(description()).unwrap().into()).unwrap();
     (0..2).for_each(|rank| server.register_client(&Proc::new("job", rank), USER, USER, 0));
     server

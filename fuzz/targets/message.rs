@@ -76,7 +76,7 @@ fn to_server(data: &[u8]) {
 
 fn to_client(data: &[u8]) {
     let mut client = engine(Proc::new("job", 0), USER);
-    let contact = Contact { uri: uri(), unix: None, version: Version::OURS, format: Format::Plain };
+    let contact = Contact::at(uri());
     client.start_client(contact, None, Done::new(Style::Callback, drop));
     let Some(Io::Connect(link, _)) = client.take_io().into_iter().next() else { unreachable!() };
     client.link_opened(link, if data.len().is_multiple_of(2) { Channel::Unix } else { Channel::Tcp });
