@@ -7,7 +7,7 @@ use bytes::Bytes;
 use super::table::Table;
 use super::{Placement, Realm};
 use crate::abi::*;
-use crate::types::{Rank, Result, Text, Value, key};
+use crate::types::{Rank, Result, Text, Value, key, limits};
 use crate::wire::{Format, Reader, maps};
 
 /// The key under which our server sends our client an image.
@@ -101,7 +101,7 @@ impl Image {
     }
 
     pub fn app_numbers(&self) -> Vec<u32> {
-        Table::rows_of(&[&self.apps]).collect()
+        Table::rows_of(&[&self.apps]).take(limits::APPLICATIONS).collect()
     }
 
     pub fn app_of(&self, rank: Rank) -> Option<u32> {

@@ -6,7 +6,7 @@ use zerocopy::{FromBytes, IntoBytes};
 
 use super::table::{Table, TableBuilder};
 use crate::abi::PMIX_UINT32;
-use crate::types::{Rank, Result, Status, Text, Value, try_vec};
+use crate::types::{Rank, Result, Status, Text, Value, limits, try_vec};
 use crate::wire::maps::{self, Span};
 use crate::wire::{Reader, Writer};
 
@@ -70,7 +70,13 @@ impl Placement {
 
     pub(super) fn read(input: &mut Reader) -> Result<Self> {
         let (ranks, nodes) = (Table::read(input)?, Table::read(input)?);
-        Ok(Self { ranks, nodes, node_count: input.unsigned()? as u32, rank_count: input.unsigned()? as u32 })
+        let (node_count, rank_count): (u32, _) = (input.narrow()?, input.narrow()?);
+        // Searches go through all nodes, so the table has to hold as many as are announced.
+        let holds_all = node_count == 0 || nodes.number(node_count - 1, BY_NAME).is_some();
+        if node_count as usize > limits::MAP_NODES || !holds_all {
+            return Err(Status::OUT_OF_RESOURCE);
+        }
+        Ok(Self { ranks, nodes, node_count, rank_count })
     }
 
     pub fn node_count(&self) -> u32 {
@@ -125,7 +131,7 @@ impl Placement {
     }
 
     pub fn count_on(&self, node: u32) -> u32 {
-        self.spans(node).iter().map(|span| span.count).sum()
+        self.spans(node).iter().map(|span| span.count).fold(0, u32::saturating_add)
     }
 
     /// The names of the nodes that have ranks, or of all nodes if there is no rank map.
@@ -149,5 +155,26 @@ impl Placement {
             maps::write_rank_list(&mut lists, self.ranks_on(node));
         }
         lists
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::wire::Format;
+
+    #[test]
+    fn a_count_of_nodes_that_the_table_lacks_is_refused() {
+        let read = |node_count: u64| {
+            let mut out = Writer::default();
+            Placement::write(&["a".into(), "b".into()], &[Vec::new(), Vec::new()], &mut out).unwrap();
+            out.truncate(out.written().len() - 2);
+            out.unsigned(node_count);
+            out.unsigned(0);
+            Placement::read(&mut Reader::new(out.finish().unwrap(), Format::Plain)).map(|it| it.node_count())
+        };
+        assert_eq!(read(2), Ok(2));
+        assert_eq!(read(3), Err(Status::OUT_OF_RESOURCE));
+        assert_eq!(read(u32::MAX.into()), Err(Status::OUT_OF_RESOURCE));
     }
 }

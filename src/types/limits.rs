@@ -12,6 +12,8 @@ pub const GREETING_TIME: Duration = Duration::from_secs(30);
 pub const SILENT_CONNECTIONS: usize = 256;
 /// The connections of one rank at a time.
 pub const CONNECTIONS_PER_RANK: usize = 64;
+/// The tools of one user other than the server's own, counting those that the host has yet to decide on.
+pub const TOOLS_PER_USER: usize = 64;
 /// The body of one message to a server.
 pub const MESSAGE_BYTES: usize = 256 * MIB;
 /// Arrays inside arrays.
@@ -26,6 +28,8 @@ pub const INFLATED_BYTES: usize = 256 * MIB;
 pub const MAP_NODES: usize = 1 << 20;
 /// The ranks that a rank map may expand to.
 pub const MAP_RANKS: usize = 1 << 26;
+/// The applications of one job that are told apart.
+pub const APPLICATIONS: usize = 1 << 16;
 /// Unsent output past which a server stops reading that peer's requests.
 pub const BACKLOG_PAUSE_BYTES: usize = MIB;
 /// Unsent output past which a server drops the peer.

@@ -125,6 +125,14 @@ impl Engine {
         })
     }
 
+    /// How many tools of a user have greeted, whether they have been admitted or not.
+    pub(super) fn tools_of(&self, uid: Option<u32>) -> usize {
+        let waiting =
+            self.server.strangers.values().filter(|it| it.role.is_tool() && it.credentials.uid == uid);
+        let is_theirs = |caller: &Caller| caller.is_tool && caller.uid == uid.unwrap_or(super::tools::NOBODY);
+        waiting.count() + self.server.peers.values().filter(|peer| is_theirs(&peer.caller)).count()
+    }
+
     /// Only the kernel's word counts. What a rank says of its user is 0 in a rootless container.
     pub(super) fn identify(
         &self,

@@ -93,7 +93,8 @@ impl Engine {
             None => return at_once.then_some(Err(Status::NOT_FOUND)),
         }
         let held = self.store.lookup(target, get.key.as_deref(), &get.scope).filter(|_| !get.scope.refresh);
-        let is_outsider = get.call.link().is_some() && get.call.caller.proc.nspace != target.nspace;
+        let is_outsider = get.call.link().is_some()
+            && (get.call.caller.proc.nspace != target.nspace || !self.may_know_secrets(&get.call.caller));
         let is_set_up = |key| {
             self.store.job(&target.nspace).is_some_and(|job| job.stored(PMIX_RANK_WILDCARD, key).is_some())
         };

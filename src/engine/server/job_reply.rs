@@ -22,10 +22,16 @@ impl Replies {
 
 impl Engine {
     pub(super) fn serve_job_info(&mut self, call: Call) {
-        match self.own_job(&call.caller.proc.nspace, call.caller.native) {
+        let job = if self.may_know_secrets(&call.caller) { Self::own_job } else { Self::named_job };
+        match job(self, &call.caller.proc.nspace, call.caller.native) {
             Ok(body) => self.respond_shared(call, &body),
             Err(status) => self.respond(call, Err(status)),
         }
+    }
+
+    /// Of its own job. Another user's tool may have taken a job's name before the host has registered its ranks.
+    pub(super) fn may_know_secrets(&self, caller: &super::Caller) -> bool {
+        [0, self.uid].contains(&caller.uid) || self.is_hosts_rank(&caller.proc)
     }
 
     /// What [`Self::named_job`] gives, and what only the job's own ranks may know.

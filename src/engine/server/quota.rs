@@ -46,7 +46,7 @@ pub(super) struct Quotas {
 impl Server {
     /// For a request of `length` bytes, whose elements take `decoded` more.
     pub(super) fn charge(&mut self, caller: &Caller, length: usize, decoded: usize) -> Result<Charge> {
-        let account = match self.member(&caller.proc) {
+        let account = match self.member(&caller.proc).filter(|member| !member.is_visitor) {
             Some(member) => member.account.clone(),
             None => self.quotas.of_users.entry(caller.uid).or_default().clone(),
         };

@@ -4,11 +4,11 @@ use super::{Caller, Presence};
 use crate::abi::{PMIX_MAX_NSLEN, PMIX_PID};
 use crate::engine::{Channel, Credentials, Engine, LinkId, Upcall};
 use crate::sys::process;
-use crate::types::{Directives, Info, Map, Proc, Result, Status, Text, Value, key};
+use crate::types::{Directives, Info, Map, Proc, Result, Status, Text, Value, key, limits};
 use crate::wire::{Answer, Greeting, Request, Role, Version};
 
 /// The user and group of a peer that the kernel cannot name.
-const NOBODY: u32 = 65534;
+pub(super) const NOBODY: u32 = 65534;
 
 /// What the host has allowed.
 #[derive(Clone, Copy, Debug, Default)]
@@ -77,7 +77,7 @@ impl Engine {
             }
         };
         let ticket = self.upcall(Upcall::ToolConnected { info }, decided);
-        self.limit_upcall(ticket, Some(crate::types::limits::GREETING_TIME));
+        self.limit_upcall(ticket, Some(limits::GREETING_TIME));
     }
 
     fn identify_tool(
@@ -107,6 +107,9 @@ impl Engine {
                          PMIX_SERVER_REMOTE_CONNECTIONS and PMIX_SERVER_ALLOW_FOREIGN_TOOLS"
                 .to_string()),
         }?;
+        if uid != self.uid && self.tools_of(credentials.uid) > limits::TOOLS_PER_USER {
+            return Err(format!("uid {uid} has {} tools connected already", limits::TOOLS_PER_USER));
+        }
         // TCP names only the user. A pid that the tool states is believed if that process is the same user's.
         let stated =
             greeting.extra.integer::<u32>(key::PROC_PID).ok().flatten().filter(|_| credentials.uid.is_some());
