@@ -123,6 +123,39 @@ BOTH(death, a_finalize_is_none, .parameter = 25, .seconds = 20)
 
 BOTH(soak, drifting_rounds, .parameter = 400, .seconds = 300, .soak = true) { death_a_finalize_is_none(); }
 
+BARE_ROLE(puts_one_key_in_each_life)
+{
+    const char *keys[] = {"first", "second", "third"};
+    for (size_t i = 0; i < COUNT(keys); i++) {
+        CHECK_STATUS(PMIx_Init(&me, NULL, 0), PMIX_SUCCESS, "PMIx_Init");
+        publish_value(keys[i], "x", 1);
+        CHECK_STATUS(PMIx_Finalize(NULL, 0), PMIX_SUCCESS, "PMIx_Finalize");
+    }
+}
+
+ROLE(gets_the_first_key)
+{
+    CHECK_STATUS(try_get("job", 1, "first", WITH(yes(PMIX_IMMEDIATE))), PMIX_SUCCESS, "a value from an earlier life");
+}
+
+BOTH(death, a_new_init_does_not_undo_earlier_commits)
+{
+    add_job("job", 2);
+    join(launch("job", 1, "puts_one_key_in_each_life"));
+    join(launch("job", 0, "gets_the_first_key"));
+}
+
+BOTH(death, is_not_hidden_by_the_ranks_finalized_connection)
+{
+    add_job("job", 2);
+    int earlier = admitted("job", 1);
+    CHECK_STATUS(ask(earlier, request(FINALIZE)), PMIX_SUCCESS, "finalize");
+    close(admitted("job", 1));
+    settle();
+    close(earlier);
+    join(launch("job", 0, "is_let_down"));
+}
+
 static void got(pmix_status_t status, pmix_value_t *value, void *op)
 {
     op_done(status, op);

@@ -77,7 +77,15 @@ pub fn server() -> Engine {
     let mut server = engine(uri().server, 0);
     let (server_tmpdir, system_tmpdir, directives) = Default::default();
     let tools = ToolPolicy { any: true, ..Default::default() };
-    server.start_server(Listening { uri: uri(), public: uri(), tools, unix: None, server_tmpdir, system_tmpdir, directives });
+    server.start_server(Listening {
+        uri: uri(),
+        public: uri(),
+        tools,
+        unix: None,
+        server_tmpdir,
+        system_tmpdir,
+        directives,
+    });
     server.register_nspace(&"job".into(), Some(2), build(description()).unwrap().into()).unwrap();
     (0..2).for_each(|rank| server.register_client(&Proc::new("job", rank), USER, USER, 0));
     server

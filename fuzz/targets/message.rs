@@ -8,7 +8,7 @@ use pmix::abi::*;
 use pmix::engine::client::{Contact, Wanted};
 use pmix::engine::{Channel, Credentials, Done, Io, Style};
 use pmix::types::{App, Info, Proc, Query, Status, key};
-use pmix::wire::{Event, Format, Greeting, Header, Request, Role, Version, tag};
+use pmix::wire::{Chunk, Event, Format, Greeting, Header, Inbox, Request, Role, Version, tag};
 
 /// An input is a series of bodies, each behind two bytes: who sends it, and its length.
 fn messages(mut data: &[u8]) -> impl Iterator<Item = (u8, &[u8])> {
@@ -42,6 +42,8 @@ fn seeds() {
         },
         Request::GroupConstruct { id: "group".into(), procs: procs(), info: info() },
         Request::IofPull { procs: procs(), info: info(), channels: 6, id: 1 },
+        Request::GroupDestruct { id: "group".into(), procs: procs(), info: Vec::new() },
+        Request::Log { time: 1, data: info(), info: Vec::new() },
         Request::Finalize {},
     ];
     let event = Event { code, source: Proc::new("job", 1), range: PMIX_RANGE_LOCAL, info: info() };
@@ -53,6 +55,21 @@ fn seeds() {
     seed("message", inputs.iter().chain([&inputs.concat()]));
 }
 
+/// These would reach beyond the engine, to munge, syslog, hwloc or files, so they are only decoded.
+fn leaves_the_engine(body: &[u8]) -> bool {
+    use Request::*;
+    matches!(
+        Request::decode(&mut reader(body), Version::OURS),
+        Ok(GetCredential { .. }
+            | ValidateCredential { .. }
+            | Log { .. }
+            | Monitor { .. }
+            | Distances { .. }
+            | FabricRegister { .. }
+            | FabricUpdate { .. })
+    )
+}
+
 fn to_server(data: &[u8]) {
     let mut server = server();
     let links = [(0, Channel::Unix), (1, Channel::Tcp)].map(|(rank, channel)| {
@@ -62,13 +79,12 @@ fn to_server(data: &[u8]) {
         play_host(&mut server);
         link
     });
-    for (sender, body) in messages(data) {
+    for (sender, body) in messages(data).filter(|(_, body)| !leaves_the_engine(body)) {
         server.link_received(links[usize::from(sender & 1)], &framed(tag::REQUESTS.start, body), None);
         play_host(&mut server);
         server.set_time(server.now() + Duration::from_secs((sender >> 6).into()));
         server.take_io();
     }
-    server.link_received(links[0], data, None);
     links.into_iter().for_each(|link| server.link_closed(link, ""));
     server.deregister_nspace(&"job".into());
     play_host(&mut server);
@@ -87,13 +103,17 @@ fn to_client(data: &[u8]) {
     let wanted = Wanted { target: Proc::new("job", 1), key: Some("k".into()), scope, info };
     client.get(wanted, Done::new(Style::Callback, drop));
     for (sender, body) in messages(data) {
-        let tags = [101, tag::EVENT, 102, 103, 104, tag::OUTPUT];
+        let tags = [101, tag::EVENT, 102, 103, 104];
+        _ = Chunk::decode(&mut reader(body));
         client.link_received(link, &framed(tags[usize::from(sender) % tags.len()], body), None);
     }
     client.link_closed(link, "");
 }
 
 libfuzzer_sys::fuzz_target!(init: seeds(), |data: &[u8]| {
+    let mut inbox = Inbox::default();
+    inbox.push(data).unwrap();
+    while let Ok(Some(_)) = inbox.frame(data.len()) {}
     to_server(data);
     to_client(data);
 });

@@ -14,6 +14,8 @@ pub mod output;
 pub mod query;
 pub mod server;
 mod sets;
+#[cfg(test)]
+mod simulation;
 mod timers;
 pub mod tool;
 

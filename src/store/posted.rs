@@ -65,6 +65,18 @@ impl Row {
         Self::index([Reader::new(out.finish()?, Format::Plain)])
     }
 
+    /// This row, and the values of `earlier` whose keys are in none of `newer`.
+    pub fn with_rest_of(self, earlier: &Self, newer: &[Option<Self>]) -> Result<Self> {
+        let mut rest = earlier.entries()?;
+        rest.retain(|info| newer.iter().flatten().all(|row| row.get(&info.key).is_none()));
+        if rest.is_empty() {
+            return Ok(self);
+        }
+        let mut out = Writer::default();
+        out.key_values(&rest);
+        Self::index([out.finish()?, self.items()].map(|items| Reader::new(items, Format::Plain)))
+    }
+
     fn key<'a>(items: &'a [u8], [start, end]: &Entry) -> &'a [u8] {
         items.get(start.get() as usize..end.get() as usize).unwrap_or_default()
     }

@@ -3,6 +3,8 @@
 mod cache;
 mod handlers;
 mod listing;
+#[cfg(test)]
+mod model;
 mod registration;
 
 use std::sync::Arc;

@@ -276,14 +276,19 @@ impl Engine {
         self.link_received(link, &[], None);
     }
 
+    /// A connection that has said goodbye does not count: its end may be noticed after the rank's next one has ended.
+    fn is_connected(&self, proc: &Proc) -> bool {
+        let is_live = |link| self.server.peers.get(link).is_some_and(|peer| !peer.finalized);
+        self.server.member(proc).is_some_and(|member| member.links.iter().any(is_live))
+    }
+
     pub(in crate::engine) fn peer_lost(&mut self, link: LinkId, cause: &str) {
         if let Some(stranger) = self.server.strangers.remove(&link) {
             log::debug!("a connection ended before it was admitted: {cause}");
             self.server.silent.remove(link);
             let was_its_only_life = |proc: &Proc| {
-                self.server
-                    .member(proc)
-                    .is_some_and(|member| member.links.is_empty() && !member.presence.is_gone())
+                self.server.member(proc).is_some_and(|member| !member.presence.is_gone())
+                    && !self.is_connected(proc)
             };
             if let Some(proc) = stranger.rank.filter(was_its_only_life) {
                 self.set_presence(&proc, Presence::Died);
@@ -301,11 +306,13 @@ impl Engine {
         }
         let Some(member) = self.server.member_mut(proc).filter(|_| !peer.orphaned) else { return };
         member.links.retain(|other| *other != link);
-        if member.presence == Presence::Deregistered || !member.links.is_empty() && peer.finalized {
+        if member.presence == Presence::Deregistered {
             return;
         }
-        if member.links.is_empty() {
-            self.set_presence(proc, if peer.finalized { Presence::Finalized } else { Presence::Died });
+        if peer.finalized && member.links.is_empty() && member.presence != Presence::Died {
+            self.set_presence(proc, Presence::Finalized);
+        } else if !peer.finalized && !self.is_connected(proc) {
+            self.set_presence(proc, Presence::Died);
         }
         if !peer.finalized {
             log::info!("{proc} went without finalizing: {cause}");

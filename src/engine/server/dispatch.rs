@@ -139,7 +139,7 @@ impl Engine {
             Request::JobInfo {} => self.serve_job_info(call),
             Request::Finalize {} => self.serve_finalize(call),
             Request::Commit { buffers } => {
-                let result = self.serve_commit(&call.caller.proc, buffers);
+                let result = self.serve_commit(&call.caller.proc, call.link(), buffers);
                 self.respond(call, result.map(|()| Answer::default()));
             }
             Request::Get { target, info, key } => self.serve_get(call, target, key, info),

@@ -4,15 +4,21 @@ use bytes::Bytes;
 
 use super::collective::{Round, Signature};
 use crate::abi::*;
-use crate::engine::{Engine, SharedBody, Upcall};
+use crate::engine::{Engine, LinkId, SharedBody, Upcall};
 use crate::store::{Harvest, Row};
 use crate::types::{Directives, Map, Proc, Rank, Result, Status, Text, key};
 use crate::wire::fence_blob::{self, BlobForm, Owner, Part};
 use crate::wire::{Answer, Format, Reader, Writer};
 
 impl Engine {
-    /// A commit holds all that the rank has put, so each scope in it replaces what was there.
-    pub(super) fn serve_commit(&mut self, proc: &Proc, buffers: Vec<(pmix_scope_t, Bytes)>) -> Result<()> {
+    /// A commit holds all that has been put since init, so each scope in it replaces what was there.
+    /// What the rank put before an earlier finalize stays, since a slower peer may have yet to get it.
+    pub(super) fn serve_commit(
+        &mut self,
+        proc: &Proc,
+        link: Option<LinkId>,
+        buffers: Vec<(pmix_scope_t, Bytes)>,
+    ) -> Result<()> {
         let row = |audience| {
             let mut meant =
                 buffers.iter().filter(|&&(scope, _)| scope == audience || scope == PMIX_GLOBAL).peekable();
@@ -22,10 +28,24 @@ impl Engine {
                 .then(|| Row::index(meant.map(|(_, bytes)| Reader::new(bytes.clone(), Format::Plain))))
                 .transpose()
         };
-        let local = row(PMIX_LOCAL)?;
+        let mut local = row(PMIX_LOCAL)?;
         let all_global = matches!(&buffers[..], [(PMIX_LOCAL, one), (PMIX_REMOTE, other)] if one == other);
-        let remote = if all_global { local.clone() } else { row(PMIX_REMOTE)? };
+        let mut remote = if all_global { local.clone() } else { row(PMIX_REMOTE)? };
         let member = self.server.member_mut(proc).ok_or(Status::NOT_FOUND)?;
+        if member.committer != link
+            && let Some(earlier) = member.remote.clone()
+        {
+            let earlier_local = self.store.job(&proc.nspace).and_then(|job| job.row(proc.rank));
+            member.inherited = Some([earlier_local.unwrap_or_default(), earlier].into());
+        }
+        member.committer = link;
+        if let Some([for_local, for_remote]) = member.inherited.as_deref() {
+            let put_again = [local.clone(), remote.clone()];
+            let extended = |row: Option<Row>, earlier: &Row| {
+                row.map(|row| row.with_rest_of(earlier, &put_again)).transpose()
+            };
+            (local, remote) = (extended(local, for_local)?, extended(remote, for_remote)?);
+        }
         member.remote = Some(remote.or(member.remote.take()).unwrap_or_default());
         if let Some(local) = local {
             member.shared = false;

@@ -106,6 +106,10 @@ struct Member {
     is_visitor: bool,
     /// What it committed for other nodes; `None` before its first commit. The local part is in the store.
     remote: Option<Row>,
+    /// The connection of its latest commit.
+    committer: Option<LinkId>,
+    /// What it had committed before that connection, for this node and for others.
+    inherited: Option<Box<[Row; 2]>>,
     /// Whether its local peers have been sent its latest commit.
     shared: bool,
     account: quota::Account,
