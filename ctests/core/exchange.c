@@ -156,6 +156,33 @@ CASE(exchange, with_a_host, .parameter = PMIX_ERR_NOT_SUPPORTED)
 VARIANT(exchange, with_a_host, that_fails, .module = &failing, .parameter = PMIX_ERR_COMM_FAILURE)
 VARIANT(exchange, with_a_host, that_is_silent, .module = &failing, .parameter = PMIX_ERR_TIMEOUT)
 
+static pmix_status_t answers_only_the_patient(const pmix_proc_t *owner, const pmix_info_t info[], size_t ninfo,
+                                              pmix_modex_cbfunc_t done, void *data)
+{
+    return find(copy_of(info, ninfo), PMIX_TIMEOUT) ? PMIX_SUCCESS : PMIX_ERR_COMM_FAILURE;
+}
+static const pmix_server_module_t selective = {.direct_modex = answers_only_the_patient};
+
+static void got_status(pmix_status_t status, pmix_value_t *value, void *op)
+{
+    op_done(status, op);
+}
+
+ROLE(asks_twice_for_one_key)
+{
+    struct op impatient = {0};
+    OK(PMIx_Get_nb((pmix_proc_t[]){PEER}, "key", ARGS(WITH(timeout(1))), got_status, &impatient));
+    check_miss(PEER, "key", PLAIN, PMIX_ERR_COMM_FAILURE);
+    GIVES(await(&impatient, "the get with a timeout"), PMIX_ERR_TIMEOUT);
+}
+
+CASE(exchange, a_timeout_is_not_another_gets, .module = &selective)
+{
+    add_nspace("job", 1, WITH(number(PMIX_JOB_SIZE, 2)));
+    add_client("job", 0);
+    run_ranks("job", 1, "asks_twice_for_one_key");
+}
+
 struct blob { struct op op; bool has_remote, has_local; };
 
 static void got_blob(pmix_status_t status, char *data, size_t size, void *result)

@@ -336,7 +336,8 @@ impl Engine {
             return;
         }
         info.extend(asked.1.clone().map(|key| Info::new(key::REQUIRED_KEY, key)));
-        self.upcall(Upcall::DirectModex { proc: owner, info }, move |engine, outcome| {
+        let (limit, asker) = (info.timeout().unwrap_or_default(), id.1);
+        let ticket = self.upcall(Upcall::DirectModex { proc: owner, info }, move |engine, outcome| {
             engine.server.gets.fetching.remove(&asked);
             let (owner, key) = asked;
             let ids = engine.gets_for(&owner);
@@ -348,12 +349,18 @@ impl Engine {
             for id in ids.iter().filter(|id| id.0.is_single() == owner.is_single()) {
                 let Some(waiting) = engine.server.gets.waiting.get_mut(id) else { continue };
                 let was_asked = waiting.key == key;
+                if was_asked && failure == Status::TIMEOUT && id.1 != asker {
+                    // It was another get's time that ran out.
+                    engine.fetch_if_remote(id);
+                    continue;
+                }
                 waiting.scope.refresh &= !was_asked;
                 if engine.retry_get(id) && was_asked {
                     engine.end_get(id, Err(failure));
                 }
             }
         });
+        self.limit_upcall(ticket, limit);
     }
 
     pub(super) fn store_fetched(&mut self, owner: &Proc, data: Bytes) -> Result<()> {
