@@ -4,28 +4,28 @@
 //! `docs/architecture.md` follows a request through them.
 
 #[allow(unsafe_code)]
-pub mod capi;
+mod capi;
 
 #[allow(unsafe_code)]
-pub mod cmem;
+mod cmem;
 
-pub mod progress;
+mod progress;
 
-pub mod transport;
+mod transport;
 
-pub mod engine;
+mod engine;
 
-pub mod fabric;
+mod fabric;
 
-pub mod topology;
+mod topology;
 
-pub mod store;
+mod store;
 
-pub mod wire;
+mod wire;
 
 #[allow(unsafe_code)]
-pub mod sys;
+mod sys;
 
-pub mod types;
+mod types;
 
 pub mod abi;

@@ -3,6 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crate::abi::{PMIX_SUCCESS, pmix_status_t};
+use crate::cmem::trace;
 use crate::types::{Result, Status};
 
 /// Runs the body of an export. A panic becomes `fallback`.
@@ -12,9 +13,11 @@ pub fn guard_or<T>(fallback: T, body: impl FnOnce() -> T) -> T {
 
 /// Runs the body of an export that chooses its own code for success.
 pub fn guard_code<Body: FnOnce() -> Result<pmix_status_t>>(body: Body) -> pmix_status_t {
-    let span = crate::cmem::trace::enter::<Body>();
+    let span = trace::enter::<Body>();
     let code = guard_or(Err(Status::ERROR), body).unwrap_or_else(|status| status.0);
-    span.into_iter().for_each(|span| span.leave(Status(code)));
+    if let Some(span) = span {
+        span.leave(Status(code));
+    }
     code
 }
 

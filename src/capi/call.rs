@@ -8,7 +8,7 @@ use std::ffi::{c_char, c_void};
 use super::boundary::{guard, guard_code};
 use crate::abi::*;
 use crate::cmem::callback::{self, Callback};
-use crate::cmem::{CArray, bounded_bytes, trace};
+use crate::cmem::{CArray, Mirror, bounded_bytes, read_one, trace};
 use crate::engine::{Done, Engine};
 use crate::progress::{self, Library, Reach, Work};
 use crate::types::{Result, Status, Text};
@@ -117,7 +117,7 @@ pub fn forward_op(request: Request) -> impl Work<()> {
 }
 
 /// Hands an array to the caller, or frees it if the caller has given nowhere to put it.
-pub unsafe fn give_array<T: crate::cmem::Mirror>(array: CArray<T>, first: *mut *mut T::C, count: *mut usize) {
+pub unsafe fn give_array<T: Mirror>(array: CArray<T>, first: *mut *mut T::C, count: *mut usize) {
     if let (Some(first), Some(count)) = unsafe { (first.as_mut(), count.as_mut()) } {
         (*first, *count) = array.into_raw();
     }
@@ -135,6 +135,12 @@ pub unsafe fn nspace(text: *const c_char) -> Result<Text> {
     Text::try_new(unsafe { name(text, PMIX_MAX_NSLEN) }?).inspect(trace::argument)
 }
 
+/// NULL and the empty name both stand for no namespace.
+#[inline]
+pub unsafe fn optional_nspace(text: *const c_char) -> Result<Option<Text>> {
+    if text.is_null() || unsafe { *text } == 0 { Ok(None) } else { unsafe { nspace(text) }.map(Some) }
+}
+
 #[inline]
 pub unsafe fn key(text: *const c_char) -> Result<Text> {
     Text::try_new(unsafe { name(text, PMIX_MAX_KEYLEN) }?).inspect(trace::argument)
@@ -142,6 +148,6 @@ pub unsafe fn key(text: *const c_char) -> Result<Text> {
 
 /// An argument that must not be NULL.
 #[inline]
-pub unsafe fn required<T: crate::cmem::Mirror>(pointer: *const T::C) -> Result<T> {
-    unsafe { crate::cmem::read_one(pointer) }?.ok_or(Status::BAD_PARAM)
+pub unsafe fn required<T: Mirror>(pointer: *const T::C) -> Result<T> {
+    unsafe { read_one(pointer) }?.ok_or(Status::BAD_PARAM)
 }

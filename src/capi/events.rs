@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::boundary::guard_code;
 use super::call::{LOCAL, at_once};
 use crate::abi::*;
-use crate::cmem::{callback, read_all, read_one, slice};
+use crate::cmem::{callback, read_all, read_one, slice, trace};
 use crate::engine::events::{Registration, check_event};
 use crate::engine::{Done, Engine};
 use crate::progress::Library;
@@ -33,7 +33,7 @@ pub unsafe extern "C" fn PMIx_Register_event_handler(
         python::expect_callbacks();
         let registration =
             unsafe { Registration::new(slice(codes, ncodes)?, &read_all::<Info>(info, ninfo)?, evhdlr) }?;
-        crate::cmem::trace::arguments(&registration.codes);
+        trace::arguments(&registration.codes);
         Ok(move |engine: &mut Engine, done: Done<usize>| engine.register_handler(registration, done))
     };
     match cbfunc {
@@ -70,7 +70,7 @@ pub unsafe extern "C" fn PMIx_Notify_event(
         let source = unsafe { read_one(source) }?.unwrap_or_else(|| library.snapshot().me.clone());
         let event =
             Arc::new(Event { code: Status(status), source, range, info: unsafe { read_all(info, ninfo) }? });
-        crate::cmem::trace::argument(&event.code);
+        trace::argument(&event.code);
         check_event(&event)?;
         Ok(move |engine: &mut Engine, done: Done<()>| engine.notify(event, done))
     };

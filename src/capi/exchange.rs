@@ -8,7 +8,7 @@ use crate::abi::*;
 use crate::cmem::{callback, read_all, read_one};
 use crate::engine::{Done, Engine};
 use crate::progress::{Library, Work};
-use crate::types::{Directives, Info, Result, Status, key};
+use crate::types::{Directives, Info, Result, Status, key, support};
 
 /// Stores a copy of `val` under `key`, for the processes in `scope` to get after `PMIx_Commit`.
 #[unsafe(no_mangle)]
@@ -57,7 +57,7 @@ unsafe fn fence(
     ninfo: usize,
 ) -> Result<impl Work<()>> {
     let (procs, info) = unsafe { (read_all(procs, nprocs)?, read_all::<Info>(info, ninfo)?) };
-    info.refuse_unhandled(crate::types::support::FENCE)?;
+    info.refuse_unhandled(support::FENCE)?;
     info.flag(key::COLLECT_DATA)?;
     info.timeout()?;
     Ok(move |engine: &mut Engine, done: Done<()>| engine.fence(procs, info, done))

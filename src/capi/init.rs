@@ -10,6 +10,7 @@ use crate::cmem::{self, CCode, Mirror, read_all};
 use crate::engine::client::Contact;
 use crate::engine::{Done, Engine, Identity};
 use crate::progress::{self, Life, Setup};
+use crate::store::short_name;
 use crate::sys::process::{self, variable};
 use crate::types::{Directives, Info, Proc, Result, Settings, Status, Text, key, logging, support};
 
@@ -27,7 +28,7 @@ pub(super) fn setup(info: &[Info], name: impl FnOnce(&Text, u32) -> Result<Proc>
     let hostname = match info.text(key::HOSTNAME)?.cloned().or_else(|| variable("PMIX_HOSTNAME")) {
         Some(given) => given,
         None if info.flag(key::HOSTNAME_KEEP_FQDN)? => process::hostname(),
-        None => crate::store::short_name(&process::hostname()).into(),
+        None => short_name(&process::hostname()).into(),
     };
     let (uid, gid, pid) =
         (nix::unistd::geteuid().as_raw(), nix::unistd::getegid().as_raw(), std::process::id());

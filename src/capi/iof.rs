@@ -11,6 +11,7 @@ use crate::cmem::{callback, read_all, read_one};
 use crate::engine::output::PIECE_OVERHEAD;
 use crate::engine::{Done, Engine};
 use crate::progress::Library;
+use crate::sys::python;
 use crate::types::{Result, Status, limits};
 use crate::wire::Chunk;
 
@@ -104,7 +105,7 @@ pub unsafe extern "C" fn PMIx_IOF_pull(
         if procs.is_empty() || channels == 0 {
             return Err(Status::BAD_PARAM);
         }
-        crate::sys::python::expect_callbacks();
+        python::expect_callbacks();
         let handler = unsafe { callback::output(cbfunc) };
         Ok(move |engine: &mut Engine, done: Done<usize>| {
             engine.pull_output(procs, info, channels, handler, done)

@@ -1,7 +1,7 @@
 //! Monitoring a process for signs of life.
 
-use std::ffi::{OsStr, c_void};
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::ffi::c_void;
+use std::os::unix::ffi::OsStringExt;
 
 use super::boundary::guard;
 use super::call::{PEER, required};
@@ -9,14 +9,14 @@ use crate::abi::*;
 use crate::cmem::{callback, read_all};
 use crate::engine::{Done, Engine};
 use crate::progress::{Library, Work};
-use crate::types::{Array, Info, Result, Text, Value, key};
+use crate::types::{Array, Info, Result, Status, Text, Value, as_path, key};
 use crate::wire::{Answer, Request};
 
 /// The server's working directory is not the caller's.
 fn make_absolute(value: &mut Value) {
     match value {
         Value::String(Some(path)) => {
-            if let Ok(absolute) = std::path::absolute(OsStr::from_bytes(path)) {
+            if let Ok(absolute) = std::path::absolute(as_path(path)) {
                 *path = Text::from(absolute.into_os_string().into_vec());
             }
         }
@@ -34,12 +34,14 @@ unsafe fn request(
     let (mut monitor, mut info): (Info, Vec<Info>) =
         unsafe { (required(monitor)?, read_all(directives, ndirs)?) };
     let about_files = info.iter_mut().chain([&mut monitor]).filter(|info| info.is(key::MONITOR_FILE));
-    about_files.for_each(|info| make_absolute(&mut info.value));
+    for info in about_files {
+        make_absolute(&mut info.value);
+    }
     Ok(move |engine: &mut Engine, done: Done<Answer>| {
         if monitor.is(key::SEND_HEARTBEAT) && engine.send_heartbeat() {
             engine.complete(done, Ok(Answer::default()));
         } else {
-            engine.forward(Request::Monitor { monitor, alert: crate::types::Status(error), info }, done);
+            engine.forward(Request::Monitor { monitor, alert: Status(error), info }, done);
         }
     })
 }

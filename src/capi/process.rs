@@ -6,8 +6,8 @@ use super::boundary::guard;
 use super::call::{PEER, forward_op};
 use crate::abi::*;
 use crate::cmem::callback::{self, Opaque};
-use crate::cmem::{fill_array, read_all, read_text};
-use crate::engine::{Done, Engine};
+use crate::cmem::{copy_own_environment, fill_array, read_all, read_text};
+use crate::engine::{Done, Engine, Style};
 use crate::progress::{Library, Work};
 use crate::types::{App, Directives, Info, Proc, Result, Status, Text};
 use crate::wire::Request;
@@ -29,7 +29,7 @@ pub unsafe extern "C" fn PMIx_Abort(
         Err(Status::WOULD_BLOCK) => super::call::LOCAL.wait(|library| {
             let work = prepare(library)?;
             Ok(super::call::at_once(|engine| {
-                work(engine, Done::new(crate::engine::Style::Callback, drop));
+                work(engine, Done::new(Style::Callback, drop));
                 Ok(())
             }))
         }),
@@ -59,7 +59,7 @@ unsafe fn spawn(
         app.cmd = Some(cmd);
         app.cwd = app.cwd.take().or(here.clone());
     }
-    let environment = crate::cmem::copy_own_environment();
+    let environment = copy_own_environment();
     Ok(move |engine: &mut Engine, done: Done<Text>| engine.spawn(info, apps, environment, done))
 }
 

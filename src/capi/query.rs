@@ -11,7 +11,7 @@ use crate::cmem::{CArray, callback, malloc_optional_text, read_all, read_text};
 use crate::engine::query::{Resolve, abi_versions};
 use crate::engine::{Done, Engine};
 use crate::progress::{Library, Work};
-use crate::types::{Info, Query, Result, Status, Text, Value, key};
+use crate::types::{Info, Query, Result, Status, Value, key};
 use crate::wire::Answer;
 
 unsafe fn query(
@@ -81,11 +81,6 @@ fn resolve(read: impl FnOnce() -> Result<Resolve>) -> Result<Value> {
     })
 }
 
-/// NULL and the empty name both stand for all jobs.
-unsafe fn job(nspace: *const c_char) -> Result<Option<Text>> {
-    unsafe { nspace.as_ref().filter(|&&first| first != 0).map(|_| call::nspace(nspace)).transpose() }
-}
-
 /// Gives the processes of `nspace`, or with NULL of all jobs, that are on a node; NULL is this node.
 /// The caller frees the array.
 #[unsafe(no_mangle)]
@@ -98,7 +93,9 @@ pub unsafe extern "C" fn PMIx_Resolve_peers(
     guard(|| unsafe {
         let (first, count) = procs.as_mut().zip(nprocs.as_mut()).ok_or(Status::BAD_PARAM)?;
         (*first, *count) = (null_mut(), 0);
-        let found = resolve(|| Ok(Resolve::Peers { node: read_text(nodename)?, nspace: job(nspace)? }))?;
+        let found = resolve(|| {
+            Ok(Resolve::Peers { node: read_text(nodename)?, nspace: call::optional_nspace(nspace)? })
+        })?;
         (*first, *count) = CArray::new(found.as_procs().unwrap_or_default())?.into_raw();
         Ok(())
     })
@@ -114,7 +111,7 @@ pub unsafe extern "C" fn PMIx_Resolve_nodes(
     guard(|| unsafe {
         let nodelist = nodelist.as_mut().ok_or(Status::BAD_PARAM)?;
         *nodelist = null_mut();
-        let found = resolve(|| Ok(Resolve::Nodes { nspace: job(nspace)? }))?;
+        let found = resolve(|| Ok(Resolve::Nodes { nspace: call::optional_nspace(nspace)? }))?;
         *nodelist =
             malloc_optional_text(found.as_text().map(|list| &**list).filter(|list| !list.is_empty()))?;
         Ok(())

@@ -220,7 +220,9 @@ pub fn malloc_argv<'a>(texts: impl Iterator<Item = &'a [u8]> + Clone) -> Result<
 /// `argv` is NULL or such an array, all of it from `malloc`.
 pub unsafe fn free_argv(argv: *mut *mut c_char) {
     unsafe {
-        argv_entries(argv.cast()).iter().for_each(|text| libc::free(text.cast_mut().cast()));
+        for text in argv_entries(argv.cast()).iter() {
+            libc::free(text.cast_mut().cast());
+        }
         libc::free(argv.cast());
     }
 }

@@ -39,7 +39,9 @@ impl<T, F: FnOnce(Result<T>) + Send + 'static> Callback<T> for F {}
 pub unsafe fn op(function: pmix_op_cbfunc_t, data: *mut c_void) -> impl Callback<()> {
     let data = Opaque(data);
     move |result| {
-        function.into_iter().for_each(|function| unsafe { function(Status::of(&result).0, data.get()) })
+        if let Some(function) = function {
+            unsafe { function(Status::of(&result).0, data.get()) };
+        }
     }
 }
 
@@ -184,6 +186,8 @@ impl Release {
 
 impl Drop for Release {
     fn drop(&mut self) {
-        self.0.take().into_iter().for_each(|release| release());
+        if let Some(release) = self.0.take() {
+            release();
+        }
     }
 }

@@ -17,6 +17,7 @@ use crate::abi::*;
 use crate::engine::Chain;
 use crate::engine::client::Verdict;
 use crate::progress::{self, Runtime, lock};
+use crate::sys::process;
 use crate::types::{Info, Proc, Result, Status, Text, key, limits};
 use crate::wire::group::is_group_code;
 
@@ -71,7 +72,9 @@ thread_local! {
 
 /// At finalize: handlers that are registered after the next init must not see the rest of these chains.
 pub fn end_unfinished_chains() {
-    lock(&UNFINISHED).by_call.values_mut().for_each(|delivery| delivery.chain.finish());
+    for delivery in lock(&UNFINISHED).by_call.values_mut() {
+        delivery.chain.finish();
+    }
 }
 
 pub fn deliver(runtime: &Runtime, chain: Chain) {
@@ -135,7 +138,9 @@ fn proceed(runtime: &Runtime, mut delivery: Delivery) {
 impl Delivery {
     /// Takes in a handler's results, and says whether there is a next handler to give them to.
     fn continues_after(&mut self, completion: &Completion) -> bool {
-        self.verdict.iter_mut().for_each(|verdict| verdict.hear(completion.status, &completion.results));
+        if let Some(verdict) = &mut self.verdict {
+            verdict.hear(completion.status, &completion.results);
+        }
         if completion.status.0 == PMIX_EVENT_ACTION_COMPLETE || self.chain.is_finished() {
             return false;
         }
@@ -147,7 +152,9 @@ impl Delivery {
         let kept: Result<()> = std::iter::once(&status)
             .chain(&completion.results)
             .try_for_each(|result| self.results.push(result));
-        kept.inspect_err(|status| log::warn!("a handler's results are lost ({status})")).ok();
+        if let Err(status) = kept {
+            log::warn!("a handler's results are lost ({status})");
+        }
         true
     }
 }
@@ -174,14 +181,14 @@ impl Late {
             && delivery.continues_after(&self.1)
         {
             drop(self);
-            proceed(&library, delivery);
+            proceed(library, delivery);
         }
     }
 }
 
 impl Drop for Late {
     fn drop(&mut self) {
-        if !crate::sys::process::is_forked_child() {
+        if !process::is_forked_child() {
             lock(&UNFINISHED).remove(&self.0);
         }
     }

@@ -52,7 +52,9 @@ unsafe fn look_ahead(coming: &[pmix_info_t]) {
     let values = |ahead: usize| {
         coming.get(ahead).and_then(|entry| unsafe { nested(&entry.value) }).unwrap_or_default()
     };
-    values(4).iter().take(INFOS_PER_RANK).for_each(|info| _ = fetch(info));
+    for info in values(4).iter().take(INFOS_PER_RANK) {
+        fetch(info);
+    }
     for info in values(1).iter().take(INFOS_PER_RANK).filter(|info| info.value.r#type == PMIX_STRING) {
         prefetch(unsafe { info.value.data.string });
     }
@@ -68,8 +70,11 @@ fn prefetch(_address: *const std::ffi::c_char) {
 }
 
 unsafe fn nested(value: &pmix_value_t) -> Option<&[pmix_info_t]> {
-    let array = (value.r#type == PMIX_DATA_ARRAY).then(|| unsafe { value.data.darray.as_ref() })??;
-    (array.r#type == PMIX_INFO).then(|| unsafe { slice(array.array.cast(), array.size) }.ok())?
+    let array = match value.r#type {
+        PMIX_DATA_ARRAY => unsafe { value.data.darray.as_ref() }?,
+        _ => return None,
+    };
+    if array.r#type == PMIX_INFO { unsafe { slice(array.array.cast(), array.size) }.ok() } else { None }
 }
 
 fn leading_rank(values: &[pmix_info_t]) -> Option<Rank> {

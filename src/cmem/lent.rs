@@ -8,15 +8,19 @@ use std::sync::Mutex;
 use super::CArray;
 use crate::abi::pmix_value_t;
 use crate::progress::lock;
+use crate::sys::process;
 use crate::types::{Proc, Rank, Result, Status, Text, Value};
 
 /// A rank, a key, and the directives that chose among that key's values.
 type Place = (Rank, Option<Text>, Vec<u8>);
 
-static LENT: Mutex<BTreeMap<Text, BTreeMap<Place, (Value, CArray<Value>)>>> = Mutex::new(BTreeMap::new());
+/// Each value, and its copy in C memory.
+type OfJob = BTreeMap<Place, (Value, CArray<Value>)>;
+
+static LENT: Mutex<BTreeMap<Text, OfJob>> = Mutex::new(BTreeMap::new());
 
 pub fn lend(owner: Proc, key: Option<Text>, selector: Vec<u8>, value: Value) -> Result<*mut pmix_value_t> {
-    if crate::sys::process::is_forked_child() {
+    if process::is_forked_child() {
         return Err(Status::NOT_AVAILABLE);
     }
     let mut lent = lock(&LENT);

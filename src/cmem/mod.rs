@@ -3,6 +3,7 @@
 mod block;
 pub mod buffer;
 pub mod callback;
+pub mod copy;
 pub mod delivery;
 mod environ;
 pub mod hardware;
@@ -33,7 +34,9 @@ impl Foreign for CCode {
     fn upcall(&self, ticket: Ticket, upcall: Upcall) -> Status {
         let span = trace::upcall(ticket, &upcall);
         let status = host::upcall(ticket, upcall);
-        span.into_iter().for_each(|span| span.upcall_returned(ticket, status));
+        if let Some(span) = span {
+            span.upcall_returned(ticket, status);
+        }
         status
     }
 

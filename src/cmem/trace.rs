@@ -13,6 +13,8 @@ use log::{Level, LevelFilter};
 
 use crate::engine::{Ticket, Upcall};
 use crate::progress::lock;
+use crate::store::is_reserved;
+use crate::sys::process;
 use crate::types::{App, Info, Proc, Query, Status, Text, Value, key, names};
 use crate::wire::Request;
 
@@ -35,7 +37,7 @@ fn is_on() -> bool {
 /// In a forked child, the log's lock may be held by a thread that is not there.
 #[cold]
 fn is_wanted() -> bool {
-    !crate::sys::process::is_forked_child() && log::log_enabled!(Level::Trace)
+    !process::is_forked_child() && log::log_enabled!(Level::Trace)
 }
 
 /// A call that is being traced.
@@ -150,7 +152,7 @@ fn directive(key: &[u8], value: &Value) -> Option<String> {
         | PROC_PID
         | LOCAL_COLLECTIVE_STATUS => value.as_integer::<i64>().map(|number| number.to_string()),
         NSPACE | HOSTNAME | EVENT_HDLR_NAME | REQUIRED_KEY => value.as_text().map(|name| shown(name)),
-        _ if crate::store::is_reserved(key) => {
+        _ if is_reserved(key) => {
             value.as_flag().map(|flag| flag.to_string()).or_else(|| value.as_procs().map(list))
         }
         _ => None,

@@ -6,6 +6,7 @@
 use std::ffi::{c_char, c_void};
 
 use super::block::{calloc, fill_array, malloc_argv, malloc_bytes, malloc_optional_text};
+use super::copy::regex_object;
 use super::lifecycle::destruct;
 use super::{CArray, Mirror, buffer, hardware};
 use crate::abi::*;
@@ -69,7 +70,7 @@ unsafe fn fill(kind: DataType, layout: &Layout, value: &Value, at: *mut c_void) 
             (Shape::Undef, _) => {}
             (Shape::String, Value::String(text)) => *at.cast() = malloc_optional_text(text.as_deref())?,
             (Shape::Bytes, Value::Bytes(_, bytes)) => *at.cast() = bytes.to_c()?,
-            (Shape::Regex, Value::Bytes(_, bytes)) => *at.cast() = super::lifecycle::regex_object(bytes)?,
+            (Shape::Regex, Value::Bytes(_, bytes)) => *at.cast() = regex_object(bytes)?,
             (Shape::Buffer, Value::Bytes(_, bytes)) => buffer::append(&mut *at.cast(), bytes)?,
             (_, Value::Proc(proc)) => *at.cast() = proc.to_c()?,
             (_, Value::Envar(envar)) => {

@@ -53,11 +53,9 @@ impl Engine {
         let body = move || {
             let outcome = work().map(|result| Box::new(result) as _);
             mailbox.post(move |engine| {
-                engine.background.waiting.remove(&id).into_iter().zip([outcome]).for_each(
-                    |(then, outcome)| {
-                        then(engine, outcome);
-                    },
-                );
+                if let Some(then) = engine.background.waiting.remove(&id) {
+                    then(engine, outcome);
+                }
             });
         };
         if self.background.waiting.len() >= limits::BACKGROUND_THREADS

@@ -11,8 +11,7 @@ use super::server::Call;
 use super::{Done, Engine, Then};
 use crate::sys::munge;
 use crate::sys::rights::Ids;
-use crate::types::settings::comma_list;
-use crate::types::{Directives, Info, Map, Result, Status, Text, key, support};
+use crate::types::{Directives, Info, Map, Result, Status, Text, comma_list, key, support};
 use crate::wire::{Answer, Greeting, Request};
 
 const NATIVE: &[u8] = b"native";

@@ -67,7 +67,9 @@ impl Engine {
         }
         let handled = inbox.push(bytes).and_then(|dropped| {
             if self.client.servers.contains_key(&link) {
-                dropped.into_iter().for_each(|tag| self.settle(link, tag, |_, _| Err(Status::NOMEM)));
+                if let Some(tag) = dropped {
+                    self.settle(link, tag, |_, _| Err(Status::NOMEM));
+                }
                 self.read_from_server(link)
             } else {
                 if let Some(tag) = dropped.filter(|&tag| tag > tag::OUTPUT) {

@@ -32,7 +32,7 @@ use smallbox::smallbox;
 pub use timers::Timer;
 
 use crate::store::Store;
-use crate::types::{Proc, Result, Settings, Status, Text};
+use crate::types::{Info, Proc, Result, Settings, Status, Text};
 use crate::wire::{Answer, Request};
 
 pub type Then<T> = Box<dyn FnOnce(&mut Engine, Result<T>) + Send>;
@@ -70,7 +70,7 @@ pub struct Engine {
     tool: tool::Tool,
     sets: sets::Sets,
     host_attributes: query::HostAttributes,
-    found_servers: Vec<crate::types::Info>,
+    found_servers: Vec<Info>,
     setups: server::Setups,
 }
 

@@ -2,13 +2,14 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use super::Engine;
+use super::background::Continuation;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Timer(Instant, u64);
 
 #[derive(Default)]
 pub(super) struct Timers {
-    pending: BTreeMap<Timer, Box<dyn FnOnce(&mut Engine) + Send>>,
+    pending: BTreeMap<Timer, Continuation>,
     started: u64,
 }
 
@@ -33,6 +34,7 @@ impl Engine {
         }
     }
 
+    #[cfg(any(test, fuzzing))]
     pub fn now(&self) -> Instant {
         self.now
     }

@@ -19,7 +19,9 @@ pub fn encode(variables: impl IntoIterator<Item = (Text, Text)>) -> Result<Bytes
         out.item(&Envar { name: Some(name), value: Some(value), separator: b':' });
     };
     let (mut blob, mut rest) = (Writer::default(), Writer::default());
-    variables.into_iter().for_each(|(name, value)| write(&mut rest, name, value));
+    for (name, value) in variables {
+        write(&mut rest, name, value);
+    }
     write(&mut blob, SEAL.into(), seal_of(rest.written()));
     blob.raw(&rest.finish()?);
     blob.finish()

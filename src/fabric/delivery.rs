@@ -72,9 +72,9 @@ impl Delivery {
             [] => {}
             key => {
                 if FAMILIES.iter().any(|family| family.blob_key == key && !family.is_excluded(settings)) {
-                    blob::decode(&info.value)?
-                        .into_iter()
-                        .for_each(|(name, value)| self.add_variable(name, value));
+                    for (name, value) in blob::decode(&info.value)? {
+                        self.add_variable(name, value);
+                    }
                 }
                 self.data.push(info);
             }

@@ -8,8 +8,7 @@ use super::hardware::{
     entries, last_name, link_name,
 };
 use crate::abi::PMIX_DEVICE;
-use crate::types::settings::comma_list;
-use crate::types::{Array, Environment, Result, Settings, Value};
+use crate::types::{Array, Environment, Result, Settings, Value, comma_list};
 
 const CUDA: &str = "CUDA_VISIBLE_DEVICES";
 const ROCM: &str = "ROCR_VISIBLE_DEVICES";

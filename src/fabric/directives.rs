@@ -174,7 +174,9 @@ impl Edits {
         let present = present.into_inner();
         for (name, variable) in &self.variables {
             if !present.contains(name) {
-                variable.result(None).map_or(Ok(()), |value| environment.add(name, &value))?;
+                if let Some(value) = variable.result(None) {
+                    environment.add(name, &value)?;
+                }
             } else if !variable.edits.is_empty() {
                 match variable.result(environment.get(name)) {
                     Some(value) => environment.set(name, &value)?,

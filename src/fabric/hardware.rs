@@ -1,13 +1,12 @@
 //! The families of adapters and GPUs, and what the kernel says about this node's.
 
-use std::ffi::OsStr;
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use once_cell::unsync::OnceCell;
 
-use crate::types::Settings;
+use crate::store::KEY_BLOB;
+use crate::types::{Settings, as_path};
 
 pub const INTEL: u32 = 0x8086;
 pub const CORNELIS: u32 = 0x434e;
@@ -36,7 +35,7 @@ pub struct Family {
 pub const OMNI_PATH: Family = Family {
     framework: "pnet",
     name: "opa",
-    blob_key: crate::store::KEY_BLOB,
+    blob_key: KEY_BLOB,
     variables: "HFI_*,PSM2_*,PSM3_*",
     vendors: &[INTEL, CORNELIS],
     classes: &[FABRIC],
@@ -126,7 +125,7 @@ impl Hardware {
 
     /// The directory of a device of `class`, such as `net`, whose name came from outside.
     pub fn device(&self, class: &str, name: &[u8]) -> Option<PathBuf> {
-        let directory = self.path("sys/class").join(class).join(OsStr::from_bytes(name)).join("device");
+        let directory = self.path("sys/class").join(class).join(as_path(name)).join("device");
         (!name.contains(&b'/') && directory.exists()).then_some(directory)
     }
 }

@@ -11,8 +11,8 @@ use super::directives::HARVESTED;
 use super::hardware::{FAMILIES, Hardware};
 use super::provider::PLUGINS_SETTING;
 use crate::types::param_file::ParamFile;
-use crate::types::settings::{FILES_PASSED, PREFIX, comma_list};
-use crate::types::{Envar, Info, Settings, Text, key};
+use crate::types::settings::{FILES_PASSED, PREFIX};
+use crate::types::{Envar, Info, Settings, Text, as_path, comma_list, key};
 
 /// Tells Open MPI that it need not read the user's parameter file.
 pub const USER_FILE_PASSED: &str = "OPAL_USER_PARAMS_GIVEN";
@@ -113,7 +113,9 @@ pub fn models(open_mpi_user: Option<Uid>, settings: &Settings, variables: Variab
     }
     if let Some(user) = open_mpi_user {
         let patterns = Patterns::of(settings, "pmdl_ompi", "OMPI_*,OPAL_*");
-        settings.of_files().for_each(|(name, value)| add_parameter(name, value, &mut found));
+        for (name, value) in settings.of_files() {
+            add_parameter(name, value, &mut found);
+        }
         read_open_mpi_files(user, variables, &mut found);
         found.retain(|name, _| !patterns.forbids(name));
         patterns.collect(variables, &mut found);
@@ -138,8 +140,7 @@ pub fn models(open_mpi_user: Option<Uid>, settings: &Settings, variables: Variab
 }
 
 fn read_open_mpi_files(user: Uid, variables: Variables, found: &mut BTreeMap<Text, Text>) {
-    let directory =
-        |name: &[u8]| variables.iter().find(|it| it.0 == name).map(|it| Text::from(it.1).to_path());
+    let directory = |name: &[u8]| variables.iter().find(|it| it.0 == name).map(|it| as_path(it.1).to_owned());
     let (installation, home) = (directory(b"OMPIHOME"), directory(b"HOME"));
     let own = geteuid();
     let home: Option<PathBuf> =
@@ -150,8 +151,12 @@ fn read_open_mpi_files(user: Uid, variables: Variables, found: &mut BTreeMap<Tex
 
     for (path, owner, marker) in system_file.into_iter().chain(user_file) {
         let Some(file) = ParamFile::read(&path, owner) else { continue };
-        file.params.iter().for_each(|param| add_parameter(&param.name, &param.value, found));
-        file.complaints.iter().for_each(|complaint| log::error!("{complaint}"));
+        for param in &file.params {
+            add_parameter(&param.name, &param.value, found);
+        }
+        for complaint in &file.complaints {
+            log::error!("{complaint}");
+        }
         // Otherwise Open MPI may make more of the file than we did.
         if file.complaints.is_empty() {
             found.insert(marker.into(), "1".into());

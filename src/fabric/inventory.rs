@@ -5,7 +5,7 @@ use std::net::IpAddr;
 
 use super::interfaces::{LOOPBACK, NETWORK_ADDRESS, network_of};
 use crate::abi::{PMIX_LINK_DOWN, PMIX_LINK_STATE};
-use crate::types::{Directives, Info, Result, Status, Text, Value, key};
+use crate::types::{Directives, Info, Result, Status, Text, Value, key, limits, support};
 
 /// The attributes of one device.
 type Device = Vec<Info>;
@@ -51,7 +51,7 @@ pub struct Selection {
 
 impl Selection {
     pub fn read(directives: &[Info]) -> Result<Self> {
-        directives.refuse_unhandled(crate::types::support::FABRIC)?;
+        directives.refuse_unhandled(support::FABRIC)?;
         Ok(Self {
             identifier: directives.text(key::FABRIC_IDENTIFIER)?.cloned(),
             vendor: directives.text(key::FABRIC_VENDOR)?.cloned(),
@@ -158,7 +158,7 @@ impl Inventory {
         if let Some(position) = self.selections.iter().position(|known| *known == selection) {
             return Ok(position + 1);
         }
-        if self.selections.len() == crate::types::limits::FABRIC_SELECTIONS {
+        if self.selections.len() == limits::FABRIC_SELECTIONS {
             return Err(Status::OUT_OF_RESOURCE);
         }
         self.selections.push(selection);

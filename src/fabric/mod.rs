@@ -126,7 +126,9 @@ impl Fabric {
         }
         let mut has_changed = data.iter().any(|info| stored(&info.key) != Some(&info.value));
         has_changed |= is_open_mpi && !std::mem::replace(&mut setup.plan.is_open_mpi, true);
-        directives.into_iter().for_each(|directive| has_changed |= setup.plan.edits.add(directive));
+        for directive in directives {
+            has_changed |= setup.plan.edits.add(directive);
+        }
         Ok(has_changed.then_some(data))
     }
 
@@ -137,6 +139,8 @@ impl Fabric {
 
     /// Gives back all of the job's ports but its first `kept` grants.
     pub fn release(&mut self, setup: &mut JobSetup, kept: usize) {
-        setup.grants.drain(kept.min(setup.grants.len())..).for_each(|grant| self.ledger.release(grant));
+        for grant in setup.grants.drain(kept.min(setup.grants.len())..) {
+            self.ledger.release(grant);
+        }
     }
 }

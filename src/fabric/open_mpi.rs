@@ -45,7 +45,9 @@ pub fn apply(job: &Job, rank: Rank, environment: &mut dyn Environment) -> Result
         set("OMPI_ARGV", parts.next().unwrap_or_default())?;
     }
     for (name, key) in [("OMPI_APP_CTX_NUM_PROCS", key::APP_SIZE), ("OMPI_FIRST_RANKS", key::APPLDR)] {
-        of_each_app(job, key).map_or(Ok(()), |list| set(name, &list))?;
+        if let Some(list) = of_each_app(job, key) {
+            set(name, &list)?;
+        }
     }
     Ok(())
 }

@@ -4,6 +4,7 @@ use super::inventory::Inventory;
 use super::port_set::PortSet;
 use super::request::Allocation;
 use crate::store::endpoints::{Row, Table};
+use crate::store::short_name;
 use crate::types::{Map, Result, Settings, Status, Text};
 
 const POOLS: &str = "pnet_tcp_static_ports";
@@ -132,8 +133,9 @@ impl Ledger {
 
     /// Takes this node's part of a table, which another server may have allocated.
     pub fn claim(&mut self, table: &Table, node: &Text, held: &[Grant]) -> Result<Option<Grant>> {
-        let short_name = node.split(|&byte| byte == b'.').next().unwrap_or(node);
-        let Some(row) = table.row_of(node).or_else(|| table.row_of(short_name)) else { return Ok(None) };
+        let Some(row) = table.row_of(node).or_else(|| table.row_of(short_name(node))) else {
+            return Ok(None);
+        };
         let held =
             held.iter().filter(|grant| grant.protocol == table.protocol).flat_map(|grant| &grant.by_node);
         let held = held.filter(|(node, _)| *node == row.node);

@@ -40,7 +40,10 @@ pub struct Task {
 impl fmt::Debug for Task {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "{} step", self.step.name())?;
-        self.nspace.iter().try_for_each(|nspace| write!(out, " for {nspace}"))
+        match &self.nspace {
+            Some(nspace) => write!(out, " for {nspace}"),
+            None => Ok(()),
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! What a host asks of `PMIx_server_setup_application`.
 
 use crate::abi::PMIX_MAX_KEYLEN;
-use crate::types::{Directives, Info, Result, Status, Text, Value, key};
+use crate::types::{Directives, Info, Result, Status, Text, Value, key, support};
 
 /// One `PMIX_ALLOC_FABRIC`.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -78,7 +78,7 @@ impl Request {
     /// The same directives are found both inside a `PMIX_ALLOC_FABRIC` and beside it.
     fn read_level(&mut self, infos: &[Info], is_required: bool, has_plugins: bool) -> Result<()> {
         if !has_plugins {
-            infos.refuse_unhandled(crate::types::support::SETUP_APPLICATION)?;
+            infos.refuse_unhandled(support::SETUP_APPLICATION)?;
         }
         let all = infos.flag(key::SETUP_APP_ALL)?;
         let allocation = Allocation::read(infos, is_required)?;

@@ -20,7 +20,9 @@ impl Variables {
     }
 
     pub fn add_entries(&mut self, entries: &[Text]) {
-        entries.iter().for_each(|entry| self.0.extend(Self::of_block(&[entry, &b"\0"[..]].concat()).0));
+        for entry in entries.iter() {
+            self.0.extend(Self::of_block(&[entry, &b"\0"[..]].concat()).0);
+        }
     }
 }
 

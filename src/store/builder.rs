@@ -3,6 +3,7 @@
 use super::placement::Placement;
 use super::table::TableBuilder;
 use super::{Image, Realm};
+use crate::abi::PMIX_PROC_RANK;
 use crate::types::{Directives, Info, Map, Rank, Result, Status, Text, Value, key, limits};
 use crate::wire::maps::{self, Span};
 use crate::wire::{Format, Reader, Writer, compress};
@@ -48,7 +49,7 @@ impl ImageBuilder {
             }
             RANK_BLOB => {
                 let mut blob = Reader::new(value.as_bytes().ok_or(Status::BAD_PARAM)?.clone(), self.format);
-                let rank = blob.number(crate::abi::PMIX_PROC_RANK)?;
+                let rank = blob.number(PMIX_PROC_RANK)?;
                 while !blob.is_empty() {
                     let Info { key, value, .. } = blob.key_value()?;
                     self.add_to_rank(rank, &key, &compress::plain(value)?)?;
@@ -72,7 +73,7 @@ impl ImageBuilder {
     fn rank_of(first: &Info, all: &[Info]) -> Result<Rank> {
         match all.find(key::RANK).or(all.find(key::PROCID)).unwrap_or(&first.value) {
             Value::Proc(proc) => Ok(proc.rank),
-            rank @ Value::Scalar(crate::abi::PMIX_PROC_RANK, _) => rank.as_integer().ok_or(Status::BAD_PARAM),
+            rank @ Value::Scalar(PMIX_PROC_RANK, _) => rank.as_integer().ok_or(Status::BAD_PARAM),
             _ => all.integer(key::RANK)?.ok_or(Status::BAD_PARAM),
         }
     }

@@ -51,12 +51,13 @@ impl Row {
             out.sized_bytes(text);
         }
         out.unsigned(self.ranks.len() as u64);
-        self.ranks
-            .iter()
-            .flat_map(|span| [span.first, span.count, span.stride])
-            .for_each(|it| out.unsigned(it.into()));
+        for number in self.ranks.iter().flat_map(|span| [span.first, span.count, span.stride]) {
+            out.unsigned(number.into());
+        }
         out.unsigned(self.ports.len() as u64);
-        self.ports.iter().flat_map(|&(start, end)| [start, end]).for_each(|it| out.unsigned(it.into()));
+        for port in self.ports.iter().flat_map(|&(start, end)| [start, end]) {
+            out.unsigned(port.into());
+        }
     }
 
     fn read(input: &mut Reader) -> Result<Self> {

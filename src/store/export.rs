@@ -109,7 +109,9 @@ impl Image {
     /// Feeds a builder what was given, leaving out what was derived.
     fn replay(&self, builder: &mut ImageBuilder) -> Result<()> {
         for map in [key::NODE_MAP_RAW, key::PROC_MAP_RAW] {
-            self.job_value(map).map_or(Ok(()), |list| builder.add(map, &list))?;
+            if let Some(list) = self.job_value(map) {
+                builder.add(map, &list)?;
+            }
         }
         builder.add(key::JOB_INFO_ARRAY, &self.job.row(0).into())?;
         builder.add(key::SESSION_INFO_ARRAY, &self.session.row(0).into())?;

@@ -7,7 +7,7 @@ use bytes::Bytes;
 use super::table::Table;
 use super::{Placement, Realm};
 use crate::abi::*;
-use crate::types::{Rank, Result, Text, Value, key, limits};
+use crate::types::{Rank, Result, Text, Value, comma_separated, key, limits};
 use crate::wire::{Format, Reader, maps};
 
 /// The key under which our server sends our client an image.
@@ -78,7 +78,7 @@ impl Image {
         let goes_by = |&node: &u32| {
             let aliases = self.nodes.get(node, key::HOSTNAME_ALIASES);
             let mut aliases =
-                aliases.iter().filter_map(Value::as_text).flat_map(|list| list.split(|&byte| byte == b','));
+                aliases.iter().filter_map(Value::as_text).flat_map(|list| comma_separated(list));
             aliases.any(|alias| alias == name)
                 || self.placement.name(node).is_some_and(|own| short_name(&own) == name)
         };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Harvest, Image, Realm, Row, SharedMap, endpoints, is_reserved, shared_map};
 use crate::abi::{PMIX_RANK_VALID, PMIX_RANK_WILDCARD};
 use crate::types::key::FABRIC_ENDPT;
-use crate::types::{Environment, Info, Proc, Rank, Result, Text, Value};
+use crate::types::{Environment, Info, Proc, Rank, Result, Text, Value, key};
 
 /// What a namespace's set-up adds to the environment of each of its ranks.
 pub trait Launch: Send + Sync {
@@ -44,7 +44,7 @@ impl Default for Job {
 
 impl Job {
     pub fn store(&mut self, rank: Rank, key: Text, value: Value) {
-        if *key == *crate::types::key::QUALIFIED_VALUE && value.as_infos().is_some() {
+        if *key == *key::QUALIFIED_VALUE && value.as_infos().is_some() {
             return self.qualified.insert(rank, value);
         }
         match self.stored.get_mut(&rank) {
@@ -161,8 +161,7 @@ impl Job {
         }
         all.sort_by(|a, b| a.key.cmp(&b.key));
         all.dedup_by(|later, earlier| {
-            later.key == earlier.key
-                && (!later.is(crate::types::key::QUALIFIED_VALUE) || later.value == earlier.value)
+            later.key == earlier.key && (!later.is(key::QUALIFIED_VALUE) || later.value == earlier.value)
         });
         Ok(all)
     }

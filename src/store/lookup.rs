@@ -2,7 +2,8 @@
 
 use super::{Job, Realm, Store};
 use crate::abi::*;
-use crate::types::{Directives, Info, Proc, Rank, Result, Status, Text, Value, key};
+use crate::types::{Directives, Info, Proc, Rank, Result, Status, Text, Value, key, support};
+use crate::wire::Version;
 
 /// What a caller's directives say about where to look.
 #[derive(Clone, Debug, Default)]
@@ -49,7 +50,7 @@ impl Scope {
                     audience @ (PMIX_LOCAL | PMIX_REMOTE | PMIX_INTERNAL) => scope.audience = Some(audience),
                     _ => return Err(Status::BAD_PARAM),
                 },
-                known if crate::types::support::GET.contains(&known) => {}
+                known if support::GET.contains(&known) => {}
                 _ if directive.has_flag(PMIX_INFO_QUALIFIER) => scope.qualifiers.push(directive.clone()),
                 _ => std::slice::from_ref(directive).refuse_unhandled(&[PSET_NAME])?,
             }
@@ -173,7 +174,7 @@ impl Store {
         let here = ours && (!target.is_single() || *target == self.me) && !scope.names_node();
         match key {
             key::VERSION_NUMERIC => {
-                let [major, minor, patch] = crate::wire::Version::OURS.0;
+                let [major, minor, patch] = Version::OURS.0;
                 Some((major << 16 | minor << 8 | patch).into())
             }
             key::PROCID if here => Some(self.me.clone().into()),

@@ -3,16 +3,14 @@
 use std::collections::BTreeSet;
 
 use super::{Job, Store};
-use crate::abi::PMIX_RANK_WILDCARD;
-use crate::types::{Info, Proc, Rank, Set, Text, Value, key};
+use crate::abi::{PMIX_RANK_WILDCARD, PMIX_SIZE};
+use crate::types::{Info, Proc, Rank, Set, Text, Value, comma_separated, key};
 use crate::wire::group::Post;
 
 /// An array of names, or the list with commas that some hosts and stock servers use for one.
 pub fn names_in(value: &Value) -> Vec<Text> {
     match value.as_text() {
-        Some(list) => {
-            list.split(|&byte| byte == b',').filter(|name| !name.is_empty()).map(Text::from).collect()
-        }
+        Some(list) => comma_separated(list).map(Text::from).collect(),
         None => value.to_strings().unwrap_or_default(),
     }
 }
@@ -121,8 +119,7 @@ impl Store {
 
     /// Keeps what members gave a construct. It outlasts the group: Open MPI destructs that at once.
     pub fn keep_posts(&mut self, posts: &[Post], context: Option<u64>) {
-        let qualifier =
-            context.map(|id| Info::new(key::GROUP_CONTEXT_ID, Value::Scalar(crate::abi::PMIX_SIZE, id)));
+        let qualifier = context.map(|id| Info::new(key::GROUP_CONTEXT_ID, Value::Scalar(PMIX_SIZE, id)));
         for Post { owner, values } in posts {
             let job = self.job_mut(&owner.nspace);
             for info in values {

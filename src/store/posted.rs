@@ -4,16 +4,13 @@ use bytes::Bytes;
 use zerocopy::byteorder::native_endian::U32;
 use zerocopy::{FromBytes, IntoBytes};
 
-use crate::abi::{PMIX_COMPRESSED_BYTE_OBJECT, PMIX_COMPRESSED_STRING, PMIX_KVAL};
-use crate::types::{Info, Rank, Result, Status, Value, try_vec};
+use super::table::offset;
+use crate::abi::{PMIX_COMPRESSED_BYTE_OBJECT, PMIX_COMPRESSED_STRING, PMIX_KVAL, PMIX_MAX_KEYLEN};
+use crate::types::{Info, Rank, Result, Status, Value, limits, try_vec};
 use crate::wire::{Format, Item, Reader, Writer, compress};
 
 /// Start and end of a key, which its NUL and then its value follow.
 type Entry = [U32; 2];
-
-fn offset(position: usize) -> Result<U32> {
-    u32::try_from(position).map(U32::new).map_err(|_| Status::OUT_OF_RESOURCE)
-}
 
 /// Splits off a trailer of `T`s, whose count is the last four bytes.
 fn split_trailer<T: FromBytes + zerocopy::Immutable>(bytes: &[u8]) -> Option<(&[u8], &[T])> {
@@ -34,7 +31,7 @@ impl Row {
         for mut input in sources {
             while !input.is_empty() {
                 let key = input.single(PMIX_KVAL)?.c_string()?.ok_or(Status::UNPACK_FAILURE)?;
-                if key.len() > crate::abi::PMIX_MAX_KEYLEN {
+                if key.len() > PMIX_MAX_KEYLEN {
                     return Err(Status::UNPACK_FAILURE);
                 }
                 out.item_header(PMIX_KVAL, 1).c_string(Some(key));
@@ -48,7 +45,7 @@ impl Row {
                     }
                     _ => out.raw(value.raw(input.position() - value.position())?),
                 }
-                if out.written().len() > crate::types::limits::MESSAGE_BYTES {
+                if out.written().len() > limits::MESSAGE_BYTES {
                     return Err(Status::OUT_OF_RESOURCE);
                 }
             }
@@ -59,6 +56,7 @@ impl Row {
         out.finish().map(Self)
     }
 
+    #[cfg(any(test, fuzzing))]
     pub fn from_infos(infos: &[Info]) -> Result<Self> {
         let mut out = Writer::default();
         out.key_values(infos);

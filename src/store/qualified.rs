@@ -36,7 +36,9 @@ fn identity(key: &[u8], qualifiers: &[Info]) -> Option<Bytes> {
     sorted.sort_by_key(|info| &info.key);
     let mut out = Writer::default();
     out.string(Some(key));
-    sorted.into_iter().for_each(|info| _ = out.key_value(&info.key, &info.value));
+    for info in sorted {
+        out.key_value(&info.key, &info.value);
+    }
     out.finish().ok()
 }
 

@@ -1,7 +1,7 @@
 //! What the host has registered about nodes, for every job.
 
 use super::{Scope, Store, short_name};
-use crate::types::{Directives, Info, Proc, Text, Value, key};
+use crate::types::{Directives, Info, Proc, Text, Value, comma_separated, key};
 
 /// The key under which our server sends our client the node arrays.
 pub const NODE_RESOURCES_KEY: &[u8] = b"ferropmix.nodes";
@@ -23,8 +23,7 @@ impl Store {
                 own == name
                     || short_name(own) == &**name
                     || short_name(name) == &**own
-                    || aliases
-                        .is_some_and(|list| list.split(|&byte| byte == b',').any(|alias| alias == &**name))
+                    || aliases.is_some_and(|list| comma_separated(list).any(|alias| alias == &**name))
             }
             _ => id.is_some() && array.integer(key::NODEID) == Ok(id),
         };

@@ -268,12 +268,15 @@ impl TableBuilder {
         }
         out.sized_bytes(columns.as_bytes());
         out.unsigned((runs * size_of::<Run>()) as u64);
-        self.columns.iter().for_each(|column| out.raw(column.runs.as_bytes()));
+        for column in &self.columns {
+            out.raw(column.runs.as_bytes());
+        }
         out.sized_bytes(&self.heap.finish()?);
         Ok(())
     }
 }
 
-fn offset(position: usize) -> Result<U32> {
+/// A position in a block of bytes, as the block holds it.
+pub(super) fn offset(position: usize) -> Result<U32> {
     u32::try_from(position).map(U32::new).map_err(|_| Status::OUT_OF_RESOURCE)
 }

@@ -7,6 +7,7 @@ use proptest::prelude::*;
 
 use super::table::{Table, TableBuilder};
 use super::*;
+use crate::abi::PMIX_RANK_WILDCARD;
 use crate::types::{Rank, Value, key};
 use crate::wire::{Format, Reader, Writer};
 
@@ -50,7 +51,9 @@ fn check_cells(cells: &Cells, get: impl Fn(Rank, &[u8]) -> Option<Value>) {
 
 fn image_of(cells: &Cells) -> Image {
     let mut builder = ImageBuilder::default();
-    cells.iter().for_each(|(rank, key, value)| builder.add_to_rank(*rank, key, value).unwrap());
+    for (rank, key, value) in cells.iter() {
+        builder.add_to_rank(*rank, key, value).unwrap();
+    }
     builder.finish(b"n0").unwrap()
 }
 
@@ -59,7 +62,9 @@ fn over_the_wire(image: &Image, shape: RankShape, hostname: &[u8]) -> Image {
     let (mut out, mut builder) = (Writer::default(), ImageBuilder::default());
     image.write_for_stock(shape, &mut out);
     let entries = Reader::new(out.finish().unwrap(), Format::Plain).until_end(Reader::key_value).unwrap();
-    entries.iter().for_each(|info| builder.add(&info.key, &info.value).unwrap());
+    for info in entries.iter() {
+        builder.add(&info.key, &info.value).unwrap();
+    }
     builder.finish(hostname).unwrap()
 }
 
@@ -71,7 +76,7 @@ proptest! {
     #[test]
     fn a_table_holds_what_was_set(cells in any_cells()) {
         let (mut builder, mut out) = (TableBuilder::default(), Writer::default());
-        cells.iter().for_each(|(row, key, value)| builder.set(*row, key, value).unwrap());
+for (row, key, value) in cells.iter() { builder.set(*row, key, value).unwrap(); }
         builder.write(&mut out).unwrap();
         let table = Table::read(&mut Reader::new(out.finish().unwrap(), Format::Plain)).unwrap();
         check_cells(&cells, |row, key| table.get(row, key));
@@ -91,7 +96,7 @@ proptest! {
     #[test]
     fn the_maps_answer_for_any_placement(node_of in vec(0..5usize, 1..40), here in 0..5usize) {
         let mut on_node = vec![Vec::new(); 5];
-        (0..).zip(&node_of).for_each(|(rank, &node)| on_node[node].push(rank));
+for (rank, &node) in (0..).zip(&node_of) { on_node[node].push(rank); }
         let (mut builder, hostname) = (ImageBuilder::default(), format!("n{here}"));
         let rank_map = on_node.iter().map(|ranks| comma_list(ranks)).collect::<Vec<_>>().join(";");
         builder.add(key::NODE_MAP, &"n0,n1,n2,n3,n4".into()).unwrap();
@@ -101,7 +106,7 @@ proptest! {
         for image in received.into_iter().chain([built]) {
             let mut job = Job::default();
             job.image = image.into();
-            let of_job = |key| job.value(crate::abi::PMIX_RANK_WILDCARD, key);
+            let of_job = |key| job.value(PMIX_RANK_WILDCARD, key);
             let occupied = on_node.iter().filter(|ranks| !ranks.is_empty()).count();
             prop_assert_eq!(of_job(key::JOB_SIZE), Some((node_of.len() as u32).into()));
             prop_assert_eq!(of_job(key::NUM_NODES), Some((occupied as u32).into()));
@@ -133,7 +138,7 @@ proptest! {
             if by_fence {
                 job.add_harvest(Harvest::gather(indexed.collect()).unwrap());
             } else {
-                indexed.for_each(|(rank, row)| job.set_row(rank, row));
+for (rank, row) in indexed { job.set_row(rank, row); }
             }
             model.extend(rows);
             let cells = model.iter().flat_map(|(&rank, row)| row.iter().map(move |(key, value)| (rank, *key, value.clone())));

@@ -1,9 +1,7 @@
 //! Starting and ending a launcher's own child processes.
 
-use std::ffi::OsStr;
 use std::io;
 use std::os::fd::{AsRawFd, BorrowedFd, OwnedFd};
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, Stdio};
 
@@ -12,7 +10,7 @@ use nix::sys::signal::{SigSet, Signal, killpg};
 use nix::sys::stat::{SFlag, fstat};
 use nix::unistd::Pid;
 
-use crate::types::Text;
+use crate::types::{Text, as_path};
 
 pub struct Program<'a> {
     pub path: &'a Text,
@@ -30,20 +28,19 @@ pub struct Child(std::process::Child);
 
 impl Child {
     pub fn start(program: Program) -> io::Result<Self> {
-        fn os(text: &Text) -> &OsStr {
-            OsStr::from_bytes(text)
-        }
-        let mut command = Command::new(os(program.path));
+        let mut command = Command::new(as_path(program.path));
         if let Some((name, arguments)) = program.argv.split_first() {
-            command.arg0(os(name)).args(arguments.iter().map(os));
+            command.arg0(as_path(name)).args(arguments.iter().map(|argument| as_path(argument)));
         }
         if let Some(directory) = program.directory {
-            command.current_dir(os(directory));
+            command.current_dir(as_path(directory));
         }
         let [input, output, error] = program.streams.map(|stream| stream.map(Stdio::from));
         command.stdin(input.unwrap_or_else(Stdio::null));
         command.stdout(output.unwrap_or_else(Stdio::inherit)).stderr(error.unwrap_or_else(Stdio::inherit));
-        command.env_clear().envs(program.environment.into_iter().map(|(name, value)| (os(name), os(value))));
+        command
+            .env_clear()
+            .envs(program.environment.into_iter().map(|(name, value)| (as_path(name), as_path(value))));
         let inherited = program.inherits.map(|file| file.as_raw_fd());
         let prepare = move || {
             if let Some(file) = inherited {

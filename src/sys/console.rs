@@ -1,6 +1,6 @@
 //! The process's standard streams and its syslog. Every call here may block.
 
-use std::ffi::{CStr, CString, c_int};
+use std::ffi::{CString, c_int};
 use std::os::fd::{AsFd, BorrowedFd};
 
 use nix::errno::Errno;
@@ -89,16 +89,4 @@ pub fn syslog(priority: c_int, line: &[u8]) {
     let line = CString::new(line).unwrap_or_default();
     // SAFETY: the format takes the one string that follows it.
     unsafe { libc::syslog(libc::LOG_USER | priority & libc::LOG_PRIMASK, c"%s".as_ptr(), line.as_ptr()) };
-}
-
-/// Seconds since 1970 as local time, such as `Sat Jan  2 17:09:08 2027`.
-pub fn local_time(seconds: i64) -> String {
-    let (seconds, mut text) = (seconds as libc::time_t, [0u8; 64]);
-    // SAFETY: it writes at most 26 bytes, and fails on a year that needs more.
-    unsafe { libc::ctime_r(&raw const seconds, text.as_mut_ptr().cast()) };
-    CStr::from_bytes_until_nul(&text).unwrap_or_default().to_string_lossy().trim_end().into()
-}
-
-pub fn seconds_now() -> i64 {
-    std::time::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_secs().cast_signed())
 }

@@ -1,6 +1,7 @@
 //! System calls and libraries that are loaded at run time.
 
 pub mod child;
+pub mod clock;
 pub mod console;
 pub mod hwloc;
 pub mod munge;

@@ -75,11 +75,3 @@ pub fn take_variable(name: &str) -> Option<Text> {
 pub fn owner(pid: u32) -> Option<(u32, u32)> {
     nix::sys::stat::stat(&*format!("/proc/{pid}")).ok().map(|found| (found.st_uid, found.st_gid))
 }
-
-/// The local time, as `ctime` writes it.
-pub fn date() -> String {
-    let mut text = [0u8; 26];
-    // SAFETY: the buffer has the length that `ctime_r` asks for.
-    unsafe { libc::ctime_r(&libc::time(std::ptr::null_mut()), text.as_mut_ptr().cast()) };
-    String::from_utf8_lossy(&text).trim_end_matches(['\n', '\0']).into()
-}

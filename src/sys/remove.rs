@@ -7,7 +7,6 @@ use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use nix::dir::{Dir, Type};
@@ -17,7 +16,7 @@ use nix::sys::stat::{Mode, fstat};
 use nix::unistd::{UnlinkatFlags, unlinkat};
 
 use super::rights::{Ids, Rights};
-use crate::types::{Set, Text, limits};
+use crate::types::{Set, Text, as_path, limits};
 
 const PLACE: OFlag = OFlag::O_PATH.union(OFlag::O_DIRECTORY).union(OFlag::O_CLOEXEC);
 const LISTING: OFlag = OFlag::O_DIRECTORY.union(OFlag::O_NOFOLLOW).union(OFlag::O_CLOEXEC);
@@ -96,10 +95,6 @@ impl Orders {
             },
         }
     }
-}
-
-fn as_path(text: &[u8]) -> &Path {
-    Path::new(OsStr::from_bytes(text))
 }
 
 struct Walk<'a> {

@@ -59,7 +59,9 @@ pub fn receive(
     {
         if let ControlMessageOwned::ScmRights(received) = control {
             // SAFETY: the kernel has just opened these for this process, and nothing else knows them.
-            received.into_iter().for_each(|raw| file = Some(unsafe { OwnedFd::from_raw_fd(raw) }));
+            for raw in received {
+                file = Some(unsafe { OwnedFd::from_raw_fd(raw) });
+            }
         }
     }
     Ok((message.bytes, file))

@@ -4,7 +4,7 @@ use std::ptr;
 
 use crate::abi::*;
 use crate::sys::hwloc::{Bitmap, Object, Topology};
-use crate::types::{Directives, Info, Result, Status, Text, Value, key};
+use crate::types::{Directives, Info, Result, Status, Text, Value, key, support};
 
 /// In the order of hwloc's numbers for them.
 const DEVICE_TYPES: [(pmix_device_type_t, &str); 6] = [
@@ -23,7 +23,7 @@ pub fn distances(
     hostname: &Text,
     directives: &[Info],
 ) -> Result<Vec<Value>> {
-    directives.refuse_unhandled(crate::types::support::DISTANCES)?;
+    directives.refuse_unhandled(support::DISTANCES)?;
     let given = |key| directives.iter().filter(move |info| info.is(key)).map(|info| &info.value);
     let types = given(key::DEVICE_TYPE).try_fold(0, |types, value| Some(types | value.as_integer::<u64>()?));
     let ids: Option<Vec<_>> = given(key::DEVICE_ID).map(Value::as_text).collect();
@@ -43,7 +43,8 @@ pub fn distances(
                 |id: &&Text| id.eq_ignore_ascii_case(device.name()) || id.eq_ignore_ascii_case(&uuid);
             // A GPU appears as a display card and again as the render node that computes.
             let is_display = kind == PMIX_DEVTYPE_GPU && device.name().starts_with(b"card");
-            if if ids.is_empty() { !is_display } else { ids.iter().any(is_named) } {
+            let is_wanted = if ids.is_empty() { !is_display } else { ids.iter().any(is_named) };
+            if is_wanted {
                 let all = places.iter().map(|place| distance(topology, place, device));
                 let [least, most] =
                     [all.clone().min(), all.max()].map(|distance| distance.unwrap_or(u16::MAX).into());

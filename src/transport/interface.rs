@@ -4,8 +4,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
 use super::Listener;
 use crate::fabric::{ip_of, network_of};
-use crate::types::settings::comma_list;
-use crate::types::{Directives, Info, Result, Settings, Status, Text, key};
+use crate::types::{Directives, Info, Result, Settings, Status, Text, comma_list, key};
 
 /// A server's TCP listeners.
 pub struct Ports {

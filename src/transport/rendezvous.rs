@@ -3,10 +3,8 @@
 //! They hold stock's five lines (address, version, pid, `uid:gid`, date) and one more of our own. Our
 //! server keeps its files locked, so that a leftover is known for one even if its pid is in use again.
 
-use std::ffi::OsStr;
 use std::fs::{self, DirBuilder, File, OpenOptions, Permissions};
 use std::io::{self, ErrorKind, Read, Write};
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
@@ -14,19 +12,16 @@ use nix::errno::Errno;
 use nix::fcntl::{Flock, FlockArg};
 use nix::unistd::{Pid, getegid, geteuid};
 
+use crate::abi::PMIX_PID;
 use crate::engine::client::Contact;
-use crate::sys::process;
-use crate::types::{Info, Text, Value, key};
+use crate::sys::clock;
+use crate::types::{Info, Text, Value, as_path, key};
 use crate::wire::{Uri, Version};
 
 /// Starts our own line, which goes on with the kind of server and the name of its Unix socket.
 const MARK: &str = "ferropmix";
 const LAUNCHER: &str = "launcher";
 const LARGEST_FILE: u64 = 4096;
-
-pub fn path_of(text: &[u8]) -> &Path {
-    Path::new(OsStr::from_bytes(text))
-}
 
 /// The servers of which a node has at most one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,14 +38,14 @@ impl Office {
             Self::Scheduler => "sched",
             Self::Controller => "sysctrlr",
         };
-        path_of(directory).join(file_name(&[b"pmix", word.as_bytes(), hostname]))
+        as_path(directory).join(file_name(&[b"pmix", word.as_bytes(), hostname]))
     }
 }
 
 /// Joins the parts with dots. No part can lead into another directory.
 pub fn file_name(parts: &[&[u8]]) -> PathBuf {
     let name: Vec<_> = parts.join(&b'.').iter().map(|&byte| if byte == b'/' { b'_' } else { byte }).collect();
-    path_of(&name).into()
+    as_path(&name).into()
 }
 
 /// What a rendezvous file says.
@@ -88,10 +83,7 @@ impl Notice {
             Info::new(key::VERSION_INFO, version.to_string()),
             Info::new(key::USERID, self.uid),
         ];
-        about.extend(
-            self.pid
-                .map(|pid| Info::new(key::SERVER_PIDINFO, Value::Scalar(crate::abi::PMIX_PID, pid.into()))),
-        );
+        about.extend(self.pid.map(|pid| Info::new(key::SERVER_PIDINFO, Value::Scalar(PMIX_PID, pid.into()))));
         Info::new(key::SERVER_INFO_ARRAY, about)
     }
 
@@ -147,7 +139,7 @@ impl Notices {
             std::process::id(),
             geteuid(),
             getegid(),
-            process::date(),
+            clock::local_time(clock::seconds_now()),
             if is_launcher { LAUNCHER } else { "server" },
             unix.cloned().unwrap_or_default()
         );
@@ -197,6 +189,8 @@ impl Drop for Notices {
                 _ = fs::remove_file(path);
             }
         }
-        self.directories.iter().rev().for_each(|directory| _ = fs::remove_dir(directory));
+        for directory in self.directories.iter().rev() {
+            _ = fs::remove_dir(directory);
+        }
     }
 }

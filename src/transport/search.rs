@@ -5,11 +5,10 @@ use std::time::Duration;
 
 use walkdir::WalkDir;
 
-use super::rendezvous::{Notice, Office, file_name, path_of};
+use super::rendezvous::{Notice, Office, file_name};
 use crate::engine::client::Contact;
 use crate::store::short_name;
-use crate::types::settings::comma_list;
-use crate::types::{Directives, Info, Result, Status, Text, key, names};
+use crate::types::{Directives, Info, Result, Set, Status, Text, as_path, comma_list, key, names};
 use crate::wire::Uri;
 
 /// How far below a temporary directory a launcher's session directory may lie.
@@ -132,7 +131,7 @@ impl Lead {
             Self::Address(contact) => Ok(vec![contact.clone()]),
             // It may be a copy, or another node's, so that neither its lock nor its pid says anything.
             Self::File(path) => {
-                in_file(path_of(path), |path| Ok(Notice { is_live: None, ..Notice::read(path)? }))
+                in_file(as_path(path), |path| Ok(Notice { is_live: None, ..Notice::read(path)? }))
             }
             Self::Office(office) => {
                 in_file(&office.file(&places.system_tmpdir, &places.hostname), Notice::read_found)
@@ -160,7 +159,7 @@ impl Places {
     /// `pmix.HOST.tool`, and after it a server's pid or namespace.
     pub fn tool_file(&self, ending: Option<&[u8]>) -> PathBuf {
         let parts: Vec<&[u8]> = [b"pmix", &*self.hostname, b"tool"].into_iter().chain(ending).collect();
-        path_of(&self.server_tmpdir).join(file_name(&parts))
+        as_path(&self.server_tmpdir).join(file_name(&parts))
     }
 
     /// Every running server that this user can find, the node-wide ones included.
@@ -178,7 +177,7 @@ impl Places {
         let mut roots = vec![&self.server_tmpdir, &self.system_tmpdir];
         roots.dedup();
         let mut found: Vec<(bool, Notice)> = Vec::new();
-        let entries = roots.into_iter().flat_map(|root| WalkDir::new(path_of(root)).max_depth(DEPTH));
+        let entries = roots.into_iter().flat_map(|root| WalkDir::new(as_path(root)).max_depth(DEPTH));
         for entry in entries.flatten() {
             let name = entry.file_name().as_encoded_bytes();
             if name.starts_with(&node)
@@ -199,6 +198,6 @@ impl Places {
 
 /// A server has several files.
 fn distinct(notices: impl Iterator<Item = Notice>) -> Vec<Notice> {
-    let mut seen = crate::types::Set::default();
+    let mut seen = Set::default();
     notices.filter(|notice| seen.insert(notice.contact.uri.to_text())).collect()
 }

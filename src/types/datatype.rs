@@ -96,6 +96,7 @@ pub fn value_layout(kind: DataType) -> Result<&'static Layout> {
 }
 
 /// Every type in the table.
+#[cfg(any(test, fuzzing))]
 pub fn all() -> impl Iterator<Item = (DataType, &'static Layout)> {
     (0..).zip(&LAYOUTS).filter_map(|(kind, layout)| Some((kind, layout.as_ref()?)))
 }

@@ -65,14 +65,19 @@ pub fn init(settings: &Settings) {
             );
         }
     });
-    settings.complaints.iter().for_each(|complaint| log::error!("{complaint}"));
+    for complaint in &settings.complaints {
+        log::error!("{complaint}");
+    }
 }
+
+/// A file and a line of the source.
+type Place = (Option<&'static str>, Option<u32>);
 
 /// Keeps a peer from filling the log, or from drowning one kind of error in another.
 struct Throttled {
     logger: env_logger::Logger,
     /// For each place in the source, when its minute began and how many lines it has had since.
-    recent: Mutex<Map<(Option<&'static str>, Option<u32>), (Instant, u64)>>,
+    recent: Mutex<Map<Place, (Instant, u64)>>,
 }
 
 impl Log for Throttled {

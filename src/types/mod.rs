@@ -23,7 +23,7 @@ pub use proc::{Proc, Rank};
 pub use records::{App, Envar, Published, Query, Record};
 pub use settings::Settings;
 pub use status::{Result, Status, try_copy, try_vec};
-pub use text::Text;
+pub use text::{Text, as_path, comma_list, comma_separated, until_nul};
 pub use value::{Array, DataType, Value};
 
 pub use crate::abi::key;

@@ -4,7 +4,7 @@ use std::ffi::CStr;
 use std::fmt::Display;
 
 use super::datatype::{Field, Form, Number, Shape, layout};
-use super::{App, Array, DataType, Proc, Record, Result, Status, Text, Value, names};
+use super::{App, Array, DataType, Proc, Record, Result, Status, Text, Value, names, until_nul};
 use crate::abi::*;
 
 const DEFAULT_PREFIX: &[u8] = b" ";
@@ -154,7 +154,7 @@ pub fn element(prefix: Option<&[u8]>, kind: DataType, value: &Value) -> Result<V
         Value::Undef => head,
         Value::Scalar(PMIX_POINTER, _) => join!(head, "\tAddress: ", value),
         Value::Bytes(PMIX_REGEX, regex) => {
-            join!(head, "\tName: ", regex.split(|&byte| byte == 0).next().unwrap_or_default())
+            join!(head, "\tName: ", until_nul(regex))
         }
         Value::Bytes(..) => join!(head, "\tSize: ", value),
         Value::Proc(_) => join!(prefix, "PROC: ", value),

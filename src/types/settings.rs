@@ -9,16 +9,36 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use nix::unistd::geteuid;
 
 use super::param_file::ParamFile;
-use super::{Map, Text};
+use super::{Map, Text, as_path, comma_list};
 
 /// What turns a setting's name into the name of its variable.
 pub const PREFIX: &[u8] = b"PMIX_MCA_";
 /// Set by a launcher that has put the contents of the files into the environment.
 pub const FILES_PASSED: &str = "PMIX_PARAM_FILE_PASSED";
 
+/// The `ptl_base_*` settings that stock also knows as `ptl_tcp_*`.
+const TCP_SYNONYMS: [&str; 7] = [
+    "if_include",
+    "if_exclude",
+    "ipv4_port",
+    "ipv6_port",
+    "disable_ipv4_family",
+    "disable_ipv6_family",
+    "report_uri",
+];
+
+/// Where a setting came from, weakest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Source {
+    File(usize),
+    Environment,
+    Override,
+}
+
 #[derive(Debug)]
 struct Setting {
     value: Text,
+    source: Source,
     /// The file and line, unless it came from the environment.
     origin: Option<(PathBuf, usize)>,
     reported: AtomicBool,
@@ -38,7 +58,7 @@ impl Settings {
         let mut settings = Self::default();
         for (variable, value) in env::vars_os() {
             if let Some(name) = variable.as_bytes().strip_prefix(PREFIX) {
-                settings.insert(name, value.as_bytes().into(), None);
+                settings.insert(name, value.as_bytes().into(), Source::Environment, None);
             }
         }
         if env::var_os(FILES_PASSED).is_none() {
@@ -48,18 +68,21 @@ impl Settings {
         settings
     }
 
+    #[cfg(test)]
     pub fn from_pairs(pairs: &[(&str, &str)]) -> Self {
         let mut settings = Self::default();
-        pairs.iter().for_each(|&(name, value)| settings.insert(name.as_bytes(), value.into(), None));
+        for &(name, value) in pairs.iter() {
+            settings.insert(name.as_bytes(), value.into(), Source::Environment, None);
+        }
         settings
     }
 
-    fn insert(&mut self, name: &[u8], value: Text, origin: Option<(PathBuf, usize)>) {
-        self.by_name.insert(name.into(), Setting { value, origin, reported: AtomicBool::new(false) });
+    fn insert(&mut self, name: &[u8], value: Text, source: Source, origin: Option<(PathBuf, usize)>) {
+        self.by_name.insert(name.into(), Setting { value, source, origin, reported: AtomicBool::new(false) });
     }
 
     fn read_files(&mut self, system: &Path, home: Option<&Path>) {
-        let path = |name: &[u8]| Text::from(name).to_path();
+        let path = |name: &[u8]| as_path(name).to_owned();
         let files: Vec<PathBuf> = match self.get("mca_base_param_files").or(self.get("mca_param_files")) {
             Some(list) if **list == *b"none" => return,
             Some(list) => comma_list(list).map(path).collect(),
@@ -73,28 +96,43 @@ impl Settings {
             .map_or_else(|| system.join("pmix-mca-params-override.conf"), |name| path(name));
 
         let from_environment = std::mem::take(&mut self.by_name);
-        files.iter().rev().for_each(|file| self.read_file(file));
+        for (strength, file) in files.iter().rev().enumerate() {
+            self.read_file(file, Source::File(strength));
+        }
         self.by_name.extend(from_environment);
-        self.read_file(&overrides);
+        self.read_file(&overrides, Source::Override);
     }
 
-    fn read_file(&mut self, path: &Path) {
+    fn read_file(&mut self, path: &Path, source: Source) {
         let Some(file) = ParamFile::read(path, geteuid()) else { return };
         self.complaints.extend(file.complaints);
         for param in file.params {
             let name = param.name.strip_prefix(PREFIX).unwrap_or(&param.name);
-            self.insert(name, param.value, Some((path.to_owned(), param.line)));
+            self.insert(name, param.value, source, Some((path.to_owned(), param.line)));
         }
+    }
+
+    /// The setting that counts for `name`, and its name as it was written.
+    fn find(&self, name: &str) -> Option<(&Text, &Setting)> {
+        let synonym = name
+            .strip_prefix("ptl_base_")
+            .filter(|rest| TCP_SYNONYMS.contains(rest))
+            .and_then(|rest| self.by_name.get_key_value(format!("ptl_tcp_{rest}").as_bytes()));
+        // Of two from one source, the last is taken.
+        synonym
+            .into_iter()
+            .chain(self.by_name.get_key_value(name.as_bytes()))
+            .max_by_key(|(_, setting)| setting.source)
     }
 
     /// The value of `name`, which is given without the prefix. An empty value counts as none.
     pub fn get(&self, name: &str) -> Option<&Text> {
-        self.by_name.get(name.as_bytes()).map(|setting| &setting.value).filter(|value| !value.is_empty())
+        self.find(name).map(|(_, setting)| &setting.value).filter(|value| !value.is_empty())
     }
 
     /// Whether `name` is set at all, if only to nothing.
     pub fn has(&self, name: &str) -> bool {
-        self.by_name.contains_key(name.as_bytes())
+        self.find(name).is_some()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&Text, &Text)> {
@@ -129,7 +167,7 @@ impl Settings {
 
     /// Logs, once, that the value of `name` is not what is `expected`.
     pub fn complain(&self, name: &str, expected: &str) {
-        let Some(setting) = self.by_name.get(name.as_bytes()) else { return };
+        let Some((name, setting)) = self.find(name) else { return };
         if !setting.reported.swap(true, Ordering::Relaxed) {
             let place = match &setting.origin {
                 Some((path, line)) => format!("{path:?}, line {line}: {name}"),
@@ -173,10 +211,6 @@ impl Settings {
     }
 }
 
-pub fn comma_list(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    text.split(|&byte| byte == b',').map(<[u8]>::trim_ascii).filter(|entry| !entry.is_empty())
-}
-
 #[cfg(test)]
 mod tests {
     use std::fs;
@@ -209,6 +243,25 @@ mod tests {
             ["c", "d", "b", "e"].map(|name| settings.flag(name)),
             [Some(true), Some(false), None, None]
         );
+    }
+
+    #[test]
+    fn tcp_names_are_synonyms() {
+        let root = env::temp_dir().join(format!("ferropmix-synonyms-{}", std::process::id()));
+        fs::create_dir_all(&root).unwrap();
+        fs::write(root.join("pmix-mca-params.conf"), "ptl_base_if_include=file\nptl_tcp_ipv4_port=7")
+            .unwrap();
+        let mut settings = Settings::from_pairs(&[
+            ("ptl_tcp_if_include", "eth0"),
+            ("ptl_tcp_if_exclude", "synonym"),
+            ("ptl_base_if_exclude", "eth1"),
+        ]);
+        settings.read_files(&root, None);
+        fs::remove_dir_all(root).unwrap();
+
+        assert_eq!(settings.get("ptl_base_if_include"), Some(&"eth0".into()));
+        assert_eq!(settings.get("ptl_base_if_exclude"), Some(&"eth1".into()));
+        assert_eq!(settings.number("ptl_base_ipv4_port"), Some(7));
     }
 
     #[test]

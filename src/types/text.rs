@@ -1,6 +1,9 @@
 use std::borrow::Borrow;
+use std::ffi::OsStr;
 use std::fmt;
 use std::ops::Deref;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 
 use hipstr::HipByt;
 
@@ -22,13 +25,29 @@ impl Text {
         }
     }
 
-    pub fn to_path(&self) -> std::path::PathBuf {
-        <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(self).into()
-    }
-
     pub fn parse<T: std::str::FromStr>(&self) -> Option<T> {
         std::str::from_utf8(self).ok()?.parse().ok()
     }
+}
+
+pub fn as_path(text: &[u8]) -> &Path {
+    Path::new(OsStr::from_bytes(text))
+}
+
+/// The bytes as C would see them: up to the first NUL.
+#[inline]
+pub fn until_nul(bytes: &[u8]) -> &[u8] {
+    &bytes[..memchr::memchr(0, bytes).unwrap_or(bytes.len())]
+}
+
+/// The entries of a comma list, exactly as they stand. Empty ones are left out.
+pub fn comma_separated(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(|&byte| byte == b',').filter(|entry| !entry.is_empty())
+}
+
+/// The same for a list that a person has typed, whose entries may have spaces around them.
+pub fn comma_list(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    comma_separated(text).map(<[u8]>::trim_ascii).filter(|entry| !entry.is_empty())
 }
 
 impl Deref for Text {

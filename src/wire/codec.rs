@@ -7,7 +7,7 @@ use bytes::Bytes;
 
 use super::scalar::{LONGEST_NUMBER, decode_number, encode_number, unzigzag, zigzag};
 use crate::abi::*;
-use crate::types::{DataType, Info, Result, Status, Text, Value, limits, try_vec};
+use crate::types::{DataType, Info, Result, Status, Text, Value, limits, try_vec, until_nul};
 
 /// How a buffer is written. The numbers are those of the greeting.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -142,7 +142,9 @@ impl Writer {
         self.number(PMIX_SIZE, items.len() as u64);
         if !items.is_empty() {
             self.item_header(kind, items.len());
-            items.iter().for_each(|item| write(item, self));
+            for item in items.iter() {
+                write(item, self);
+            }
         }
         self
     }
@@ -282,7 +284,7 @@ impl Reader {
     /// A string as C would see it: up to its first NUL.
     #[inline]
     pub fn c_string(&mut self) -> Result<Option<&[u8]>> {
-        Ok(self.terminated()?.map(|text| &text[..memchr::memchr(0, text).unwrap_or(text.len())]))
+        Ok(self.terminated()?.map(until_nul))
     }
 
     /// A string without its last NUL, for a copy into C memory, where earlier ones do no harm.

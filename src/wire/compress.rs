@@ -6,7 +6,7 @@ use flate2::Compression;
 use flate2::bufread::{ZlibDecoder, ZlibEncoder};
 
 use crate::abi::*;
-use crate::types::{Result, Status, Value, limits};
+use crate::types::{Result, Status, Value, limits, until_nul};
 
 const HEADER: usize = size_of::<u32>();
 
@@ -51,7 +51,7 @@ pub fn plain(value: Value) -> Result<Value> {
         Value::Bytes(PMIX_COMPRESSED_BYTE_OBJECT, framed) => Ok(bytes::Bytes::from(inflate(&framed)?).into()),
         Value::Bytes(PMIX_COMPRESSED_STRING, framed) => {
             let mut text = inflate(&framed)?;
-            text.truncate(memchr::memchr(0, &text).unwrap_or(text.len()));
+            text.truncate(until_nul(&text).len());
             Ok(Value::String(Some(text.into())))
         }
         other => Ok(other),

@@ -8,14 +8,16 @@ use crate::types::{Array, Info, Proc, Result, Status, Value};
 
 const NOTIFY_COMMAND: u64 = 12;
 
+fn memory_of_infos(infos: &[Info]) -> usize {
+    infos.iter().map(|info| size_of::<pmix_info_t>() + memory(&info.value)).sum()
+}
+
 fn memory(value: &Value) -> usize {
     size_of::<Value>()
         + match value {
             Value::Undef | Value::Scalar(..) => 0,
             Value::Bytes(_, bytes) | Value::Array(Array::Scalars(_, bytes)) => bytes.len(),
-            Value::Array(Array::Infos(infos)) => {
-                infos.iter().map(|info| size_of::<pmix_info_t>() + memory(&info.value)).sum()
-            }
+            Value::Array(Array::Infos(infos)) => memory_of_infos(infos),
             Value::Array(Array::Values(_, values)) | Value::Record(_, values) => {
                 values.iter().map(memory).sum()
             }
@@ -35,7 +37,7 @@ pub struct Event {
 impl Event {
     /// Roughly the memory that it takes, here or in C.
     pub fn memory(&self) -> usize {
-        self.info.iter().map(|info| size_of::<pmix_info_t>() + memory(&info.value)).sum()
+        memory_of_infos(&self.info)
     }
 
     pub fn encode(&self) -> Result<Bytes> {

@@ -77,7 +77,9 @@ impl Post {
 
     fn write_all(posts: &[Self], out: &mut Writer) {
         out.number(PMIX_SIZE, posts.len() as u64);
-        posts.iter().for_each(|post| _ = out.item(&post.to_info()));
+        for post in posts.iter() {
+            out.item(&post.to_info());
+        }
     }
 
     fn read_all(input: &mut Reader) -> Result<Vec<Self>> {
@@ -163,7 +165,9 @@ impl Share {
         out.list(&self.absent).list(&self.leaders).list(&self.dead_leaders);
         Post::write_all(&self.posts, &mut out);
         out.byte_object(&self.commits).nested(|out| {
-            self.descriptions.iter().for_each(|(nspace, job)| _ = out.item(nspace).byte_object(job));
+            for (nspace, job) in &self.descriptions {
+                out.item(nspace).byte_object(job);
+            }
         });
         out.finish().map(Value::from)
     }

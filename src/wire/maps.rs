@@ -7,7 +7,7 @@ use std::io::Write;
 
 use super::compress;
 use crate::abi::PMIX_RANK_VALID;
-use crate::types::{Rank, Result, Status, Text, Value, limits};
+use crate::types::{Rank, Result, Status, Text, Value, limits, until_nul};
 
 /// The prefix of the only form that this library writes. It holds no NUL, so hosts can copy it.
 pub const RAW: &[u8] = b"raw:";
@@ -44,10 +44,6 @@ fn unwrap(map: &Value) -> Result<(Cow<'_, [u8]>, bool)> {
         Some(inside) => Ok((inside.strip_suffix(b"]").ok_or(Status::BAD_PARAM)?.into(), true)),
         None => Ok((text.strip_prefix(RAW).unwrap_or(text).into(), false)),
     }
-}
-
-fn until_nul(bytes: &[u8]) -> &[u8] {
-    &bytes[..memchr::memchr(0, bytes).unwrap_or(bytes.len())]
 }
 
 /// The node names, in order.

@@ -122,7 +122,9 @@ impl Writer {
         match (number, size) {
             _ if memory.len() == size => self.scalar(number, size, number.load(memory)),
             (Number::Bool | Number::Float | Number::Pointer, _) => {
-                memory.chunks_exact(size).for_each(|element| self.scalar(number, size, number.load(element)));
+                for element in memory.chunks_exact(size) {
+                    self.scalar(number, size, number.load(element));
+                }
             }
             (_, 1) => self.raw(memory),
             (_, 2) => self.integers::<2>(number, memory),

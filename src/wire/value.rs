@@ -72,7 +72,9 @@ impl Writer {
             }
             (Shape::Record(fields), Value::Record(_, values)) if fields.len() == values.len() => {
                 let packed = fields.iter().zip(values).filter(|(field, _)| field.packed);
-                packed.for_each(|(field, value)| self.field(field, value));
+                for (field, value) in packed {
+                    self.field(field, value);
+                }
             }
             (Shape::Cpuset | Shape::Topology, Value::Record(_, values)) => {
                 self.c_string(values.first().and_then(Value::as_text).map(|text| &**text));
@@ -88,7 +90,9 @@ impl Writer {
             (Form::Chars(_), _) => self.element(PMIX_STRING, value),
             (Form::Argv, Value::Array(Array::Values(_, texts))) => {
                 self.signed(texts.len() as i64);
-                texts.iter().for_each(|text| self.element(PMIX_STRING, text));
+                for text in texts.iter() {
+                    self.element(PMIX_STRING, text);
+                }
             }
             (Form::Counted(kind, _), Value::Array(array)) if array.kind() == kind => self.counted(array),
             _ => self.fail(Status::PACK_FAILURE),

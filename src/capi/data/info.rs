@@ -7,7 +7,7 @@ use super::value::{PMIx_Value_true, load, size_of_value};
 use super::{change, construct, create, destruct, free, given, given_mut};
 use crate::abi::*;
 use crate::capi::boundary::{guard, guard_or};
-use crate::cmem::lifecycle::copy_info;
+use crate::cmem::copy::copy_info;
 use crate::cmem::{array_text, bounded_bytes, load_array};
 use crate::types::Status;
 use crate::types::datatype::KEY_SIZE;

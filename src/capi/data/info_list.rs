@@ -8,8 +8,8 @@ use super::value::load;
 use super::{given, given_mut, pointer};
 use crate::abi::*;
 use crate::capi::boundary::{guard, guard_or};
-use crate::cmem::lifecycle::{self, copy_info, copy_value};
-use crate::cmem::{array_text, bounded_bytes, fill_array, malloc};
+use crate::cmem::copy::{copy_info, copy_value};
+use crate::cmem::{array_text, bounded_bytes, fill_array, lifecycle, malloc};
 use crate::types::datatype::KEY_SIZE;
 use crate::types::{Result, Status};
 

@@ -158,7 +158,9 @@ unsafe fn unpack_all(input: &mut Reader, kind: DataType, first: *mut c_void, cou
         for index in 0..count {
             if let Err(status) = unpack(input, kind, first.add(index * layout.size)) {
                 let made = if kind == PMIX_REGEX { PMIX_STRING } else { kind };
-                (0..index).for_each(|index| lifecycle::destruct(made, first.add(index * layout.size)));
+                for earlier in 0..index {
+                    lifecycle::destruct(made, first.add(earlier * layout.size));
+                }
                 return Err(status);
             }
         }

@@ -8,7 +8,7 @@ use super::names::{PMIx_Load_key, PMIx_Xfer_procid};
 use super::value::load;
 use super::{change, construct, create, destruct, free, given};
 use crate::abi::*;
-use crate::cmem::lifecycle::copy_element;
+use crate::cmem::copy::copy_element;
 use crate::cmem::{c_bytes, malloc_text};
 use crate::types::{DataType, Result, Status};
 

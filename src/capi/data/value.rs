@@ -6,7 +6,8 @@ use std::ptr;
 use super::{as_element, construct, create, destruct, free, given, given_mut};
 use crate::abi::*;
 use crate::capi::boundary::{guard, guard_or};
-use crate::cmem::lifecycle::{copy_element, copy_value, duplicate, hold_copy, is_flat};
+use crate::cmem::copy::{copy_element, copy_value, duplicate, hold_copy};
+use crate::cmem::lifecycle::is_flat;
 use crate::cmem::{
     Reading, c_bytes, held_element, malloc_bytes, malloc_optional_text, object_bytes, regex_bytes,
     write_element,

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use crate::engine::server::ToolPolicy;
 use crate::sys::{child, process};
-use crate::transport::rendezvous::{Notices, Office, path_of};
+use crate::transport::rendezvous::{Notices, Office};
 use crate::transport::search::Places;
-use crate::types::{Directives, Info, Result, Settings, Status, Text, key};
+use crate::types::{Directives, Info, Result, Settings, Status, Text, as_path, key};
 use crate::wire::Uri;
 
 /// Writes the rendezvous files that the host has asked for, which also says whether it wants tools.
@@ -47,13 +47,15 @@ pub fn advertise(
     }
     let inherited = process::take_variable("PMIX_LAUNCHER_RNDZ_FILE");
     let named = info.text(key::LAUNCHER_RENDEZVOUS_FILE)?.cloned().or(inherited);
-    named.iter().try_for_each(|path| post(path_of(path), Need::Named))?;
+    if let Some(path) = &named {
+        post(as_path(path), Need::Named)?;
+    }
     any |= named.is_some() || !endings.is_empty();
 
     if let Some(place) = info.text(key::TCP_REPORT_URI)?.or(settings.get("ptl_base_report_uri")) {
         match report(place, uri) {
-            Some(written) => Need::Named.judge(path_of(place), written)?,
-            None => post(path_of(place), Need::Named)?,
+            Some(written) => Need::Named.judge(as_path(place), written)?,
+            None => post(as_path(place), Need::Named)?,
         }
     }
     Ok((notices, ToolPolicy { any, foreign, remote }))

@@ -10,7 +10,7 @@ use crate::engine::{Done, Engine};
 use crate::progress;
 use crate::store::Job;
 use crate::sys::process::is_forked_child;
-use crate::types::{Proc, Status};
+use crate::types::{Environment, Proc, Status};
 
 /// Adds to `*env` what `proc` needs to find this server, and what its job's set-up has asked for.
 ///
@@ -37,7 +37,7 @@ pub unsafe extern "C" fn PMIx_server_setup_fork(
             launch.prepare(&proc, job, &mut environment)?;
         }
         // Last, so that no directive can send the rank elsewhere.
-        crate::types::Environment::remove(&mut environment, &|name| store.is_contact_variable(name));
+        Environment::remove(&mut environment, &|name| store.is_contact_variable(name));
         environment.push(b"PMIX_NAMESPACE", &proc.nspace)?;
         environment.push(b"PMIX_RANK", itoa::Buffer::new().format(proc.rank).as_bytes())?;
         store.contact.iter().try_for_each(|(name, value)| environment.push(name, value))

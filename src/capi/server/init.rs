@@ -60,7 +60,9 @@ pub(in crate::capi) fn serve(library: &Library, directives: Vec<Info>) -> Result
     let listening = Listening { uri, public, unix, server_tmpdir, system_tmpdir, tools, directives };
     library.listen(unix_listener.into_iter().chain(listeners).collect(), notices, |engine| {
         engine.start_server(listening);
-        singleton.iter().for_each(|proc| engine.register_singleton(proc));
+        if let Some(proc) = &singleton {
+            engine.register_singleton(proc);
+        }
     })
 }
 

@@ -5,6 +5,7 @@ use std::ffi::c_char;
 use crate::abi::*;
 use crate::capi::boundary::guard;
 use crate::cmem::{c_bytes, malloc};
+use crate::progress;
 use crate::types::Status;
 use crate::wire::maps::RAW;
 
@@ -12,7 +13,7 @@ use crate::wire::maps::RAW;
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn PMIx_generate_regex(input: *const c_char, regex: *mut *mut c_char) -> pmix_status_t {
     guard(|| {
-        crate::progress::initialized()?;
+        progress::initialized()?;
         let (list, regex) = unsafe { c_bytes(input).zip(regex.as_mut()) }.ok_or(Status::BAD_PARAM)?;
         let map: *mut u8 = malloc(RAW.len() + list.len() + 1)?;
         // SAFETY: the block has room for the prefix, the list and its NUL.

@@ -6,17 +6,7 @@ use crate::abi::*;
 use crate::capi::call::{self, LOCAL, SERVER, at_once};
 use crate::cmem::{callback, copy_own_environment, read_all};
 use crate::engine::{Done, Engine};
-use crate::types::{Result, Status, Text};
-
-/// NULL and the empty name both stand for no namespace.
-#[inline]
-unsafe fn optional_nspace(nspace: *const c_char) -> Result<Option<Text>> {
-    if nspace.is_null() || unsafe { *nspace } == 0 {
-        Ok(None)
-    } else {
-        unsafe { call::nspace(nspace) }.map(Some)
-    }
-}
+use crate::types::Status;
 
 /// Asks the providers for what a job needs before its launch: variables, a key, ports.
 ///
@@ -33,7 +23,7 @@ pub unsafe extern "C" fn PMIx_server_setup_application(
     LOCAL.submit(
         |_| {
             cbfunc.ok_or(Status::BAD_PARAM)?;
-            let (nspace, infos) = unsafe { (optional_nspace(nspace)?, read_all(info, ninfo)?) };
+            let (nspace, infos) = unsafe { (call::optional_nspace(nspace)?, read_all(info, ninfo)?) };
             // Here, because the caller is free to change its environment once this has returned.
             let environment = copy_own_environment();
             Ok(|engine: &mut Engine, done| engine.setup_application(nspace, infos, environment, done))
@@ -58,7 +48,7 @@ pub unsafe extern "C" fn PMIx_server_setup_local_support(
     unsafe {
         SERVER.either(
             |_| {
-                let (nspace, infos) = (optional_nspace(nspace)?, read_all(info, ninfo)?);
+                let (nspace, infos) = (call::optional_nspace(nspace)?, read_all(info, ninfo)?);
                 Ok(|engine: &mut Engine, done: Done<()>| engine.setup_local_support(nspace, infos, done))
             },
             (cbfunc, cbdata),

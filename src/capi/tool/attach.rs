@@ -2,13 +2,14 @@
 
 use std::time::{Duration, Instant};
 
+use crate::abi::PMIX_POINTER;
 use crate::capi::call::at_once;
 use crate::capi::server::init::places;
 use crate::engine::client::{Attached, Attempt, Contact, Purpose};
 use crate::engine::{Done, Engine};
 use crate::progress::{Library, Reach};
 use crate::transport::search::{Lead, Places, Search};
-use crate::types::{Directives, Info, Proc, Result, Status, Text, Value, key, support};
+use crate::types::{Directives, Info, Proc, Result, Status, Text, Value, key, limits, support};
 use crate::wire::Uri;
 
 /// How long a server that the caller has not named may take before the next one is tried.
@@ -31,12 +32,12 @@ impl<'a> Attacher<'a> {
         // A pointer means nothing in another process, and a host may take it for one of its own.
         let travels = |info: &&Info| {
             !support::ATTACH.contains(&&*info.key)
-                && !matches!(info.value, Value::Scalar(crate::abi::PMIX_POINTER, _) | Value::Record(..))
+                && !matches!(info.value, Value::Scalar(PMIX_POINTER, _) | Value::Record(..))
         };
         let mut introduction: Vec<_> = info.iter().filter(travels).cloned().collect();
         let words: Vec<_> = std::env::args_os().map(|word| word.into_encoded_bytes()).collect();
         let mut command = words.join(&b' ');
-        command.truncate(crate::types::limits::GREETING_BYTES / 4);
+        command.truncate(limits::GREETING_BYTES / 4);
         introduction.push(Info::new(key::CMD_LINE, Text::from(command)));
         Ok(Self {
             library,

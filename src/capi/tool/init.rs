@@ -13,9 +13,9 @@ use crate::engine::client::{Contact, Purpose};
 use crate::engine::tool::Kind;
 use crate::progress::{self, Library, Reach};
 use crate::sys::process::{take_variable, variable};
-use crate::transport::rendezvous::{Notice, path_of};
+use crate::transport::rendezvous::Notice;
 use crate::transport::search::Lead;
-use crate::types::{Directives, Info, Proc, Result, Status, key, support};
+use crate::types::{Directives, Info, Proc, Result, Status, Text, as_path, key, support};
 
 /// The name that the tool has chosen, or that its launcher has given it.
 fn given_name(info: &[Info]) -> Result<Option<Proc>> {
@@ -43,8 +43,7 @@ fn connect(library: &Library, info: &[Info], parent: Option<&Lead>) -> Result<()
         Contact::from_variables(variable)?.map(Lead::Address)
     };
     let is_launched = init::launched_as()?.as_ref() == Some(&library.snapshot().me);
-    let exists =
-        |path: &crate::types::Text| Notice::read(path_of(path)).is_ok_and(|it| it.is_live != Some(false));
+    let exists = |path: &Text| Notice::read(as_path(path)).is_ok_and(|it| it.is_live != Some(false));
     let otherwise = match inherited {
         _ if variable("PMIX_LAUNCHER_RNDZ_FILE").is_some_and(|path| exists(&path)) => Vec::from_iter(
             take_variable("PMIX_LAUNCHER_RNDZ_FILE").map(|path| (Lead::File(path), Purpose::Primary)),
@@ -71,7 +70,9 @@ fn become_tool(library: &Library, info: Vec<Info>, needs_name: bool) -> Result<(
         at_once(move |engine| {
             if !engine.is_tool() {
                 engine.start_tool(kind)?;
-                output.iter().for_each(|directives| engine.set_output_defaults(directives));
+                for directives in output.iter() {
+                    engine.set_output_defaults(directives);
+                }
             }
             Ok(engine.has_primary())
         }),
@@ -89,7 +90,9 @@ fn become_tool(library: &Library, info: Vec<Info>, needs_name: bool) -> Result<(
         library.post(|engine| engine.set_launch_environment(environment));
     }
     let has_parent = parent.is_some();
-    parent.map_or(Ok(()), |parent| parent::attach(library, parent, is_launcher))?;
+    if let Some(parent) = parent {
+        parent::attach(library, parent, is_launcher)?;
+    }
     if has_server { Ok(()) } else { parent::await_debugger(library, has_parent) }
 }
 

@@ -8,8 +8,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use super::loan;
 use crate::abi::*;
 use crate::cmem::callback::Release;
-use crate::cmem::{read_all, read_one, read_text, slice};
+use crate::cmem::{read_all, read_one, read_text, slice, trace};
 use crate::engine::Ticket;
+use crate::progress;
+use crate::sys::process;
 use crate::types::{Proc, Result, Status, try_copy};
 use crate::wire::Answer;
 
@@ -19,17 +21,17 @@ fn answer(
     release: Release,
     fill: impl FnOnce(&mut Answer) -> Result<()>,
 ) {
-    if crate::sys::process::is_forked_child() {
+    if process::is_forked_child() {
         return;
     }
     _ = catch_unwind(AssertUnwindSafe(|| {
         let ticket = Ticket(ticket.addr());
-        crate::cmem::trace::answered(ticket, Status(status));
+        trace::answered(ticket, Status(status));
         let outcome =
             Answer::with_status(Status(status)).and_then(|mut answer| fill(&mut answer).map(|()| answer));
         // As with stock, the arguments last a moment longer than the host's call.
         let loan = loan::close(ticket);
-        crate::progress::post(move |engine| {
+        progress::post(move |engine| {
             engine.host_answered(ticket, outcome);
             drop(loan);
             if release.is_needed() {
@@ -82,7 +84,7 @@ pub unsafe extern "C" fn own_spawn(status: pmix_status_t, nspace: *mut c_char, t
     const PATIENCE: std::time::Duration = std::time::Duration::from_millis(500);
     unsafe { spawn(status, nspace, ticket) };
     _ = catch_unwind(|| {
-        if let Some(library) = crate::progress::running().ok().filter(|library| library.can_be_waited_for()) {
+        if let Some(library) = progress::running().ok().filter(|library| library.can_be_waited_for()) {
             let (pending, finished) = crossbeam_channel::bounded::<()>(0);
             library.post(|engine| engine.run_outside(|| drop(pending)));
             _ = finished.recv_timeout(PATIENCE);

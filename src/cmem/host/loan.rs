@@ -92,6 +92,8 @@ pub fn open(ticket: Ticket, debt: Debt) -> Arc<Mutex<Loan>> {
 /// The arguments are freed when the result is dropped.
 pub fn close(ticket: Ticket) -> Option<Arc<Mutex<Loan>>> {
     let mut outstanding = lock(&OUTSTANDING);
-    outstanding.unanswered.iter_mut().for_each(|kept| _ = kept.remove(&ticket));
+    for kept in &mut outstanding.unanswered {
+        kept.remove(&ticket);
+    }
     outstanding.loans.remove(&ticket)
 }

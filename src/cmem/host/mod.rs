@@ -12,7 +12,9 @@ use arc_swap::ArcSwapOption;
 use super::malloc_bytes;
 use crate::abi::*;
 use crate::engine::{Ticket, Upcall};
+use crate::progress;
 use crate::progress::lock;
+use crate::sys::python;
 use crate::types::{Info, Proc, Result, Status, Value, key};
 use crate::wire::Request;
 
@@ -32,7 +34,7 @@ pub unsafe fn set_module(module: *const pmix_server_module_t, size: usize) {
     if !module.is_null() {
         unsafe { module.cast::<u8>().copy_to_nonoverlapping((&raw mut copy).cast(), size) };
     }
-    crate::sys::python::expect_callbacks();
+    python::expect_callbacks();
     MODULE.store(Some(copy.into()));
 }
 
@@ -165,7 +167,7 @@ unsafe fn relay(
     ticket: *mut c_void,
 ) -> Result<pmix_status_t> {
     let (op, infos): (pmix_op_cbfunc_t, pmix_info_cbfunc_t) = (Some(answer::op), Some(answer::infos));
-    let is_own = crate::progress::initialized().is_ok_and(|library| library.snapshot().me == *caller);
+    let is_own = progress::initialized().is_ok_and(|library| library.snapshot().me == *caller);
     let (caller, ninfo) = (loan.one(caller)?, request.directives().len());
     let info = loan.all(request.directives())?;
     Ok(unsafe {

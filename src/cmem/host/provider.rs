@@ -2,18 +2,20 @@
 
 use std::ffi::{c_char, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
 use std::sync::Arc;
 
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 use nix::unistd::geteuid;
 
+use super::loan::Debt;
 use super::{answer, with_loan};
 use crate::abi::*;
 use crate::cmem::{CArray, Mirror, c_bytes, read_text};
 use crate::engine::Ticket;
 use crate::fabric::{PLUGINS_SETTING, Plugin, Provider, Step, Task, is_variable_name};
 use crate::types::param_file::only_root_controls;
-use crate::types::{Environment, Info, Proc, Result, Settings, Status, Text};
+use crate::types::{Environment, Info, Proc, Result, Settings, Status, Text, as_path};
 
 struct CProvider {
     name: Text,
@@ -44,7 +46,7 @@ pub unsafe fn read(table: *const pmix_provider_t) -> Result<Plugin> {
 /// Loads the providers that the server's settings name.
 pub fn load_all(settings: &Settings) -> Result<Vec<Plugin>> {
     let load_or_report = |path: &[u8]| {
-        load(&path.into()).map_err(|(status, cause)| {
+        load(as_path(path)).map_err(|(status, cause)| {
             log::error!(
                 "the provider {:?} of PMIX_MCA_{PLUGINS_SETTING} cannot be used: {cause}",
                 Text::from(path)
@@ -55,13 +57,12 @@ pub fn load_all(settings: &Settings) -> Result<Vec<Plugin>> {
     settings.list(PLUGINS_SETTING).map(load_or_report).collect()
 }
 
-fn load(path: &Text) -> std::result::Result<Plugin, (Status, String)> {
-    let path = path.to_path();
+fn load(path: &Path) -> std::result::Result<Plugin, (Status, String)> {
     if !path.is_absolute() {
         return Err((Status::BAD_PARAM, "give its absolute path".into()));
     }
     let real = path.canonicalize().map_err(|error| (Status::NOT_FOUND, error.to_string()))?;
-    if geteuid().is_root() && !(only_root_controls(&path) && only_root_controls(&real)) {
+    if geteuid().is_root() && !(only_root_controls(path) && only_root_controls(&real)) {
         return Err((
             Status::NO_PERMISSIONS,
             "root loads it only if no other user can change it or its directories".into(),
@@ -104,7 +105,7 @@ impl Provider for CProvider {
     }
 
     fn start(&self, Task { step, nspace, infos }: &Task, ticket: usize) -> Status {
-        with_loan(Ticket(ticket), super::loan::Debt::Answer, |loan, ticket| {
+        with_loan(Ticket(ticket), Debt::Answer, |loan, ticket| {
             let function = self.function(*step).ok_or(Status::OPERATION_SUCCEEDED)?;
             let (nspace, first) = (loan.text(nspace.as_ref())?, loan.all(infos)?);
             // SAFETY: the loan keeps the arguments until the provider answers.

@@ -147,7 +147,9 @@ impl Engine {
         let mut missing: Vec<_> =
             missing.iter().flatten().filter_map(|codes| self.subscription_for(codes)).collect();
         let Some(last) = missing.pop() else { return then(self) };
-        missing.into_iter().for_each(|codes| self.subscribe(codes, |_| {}));
+        for codes in missing {
+            self.subscribe(codes, |_| {});
+        }
         self.subscribe(last, then);
     }
 

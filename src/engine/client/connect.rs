@@ -122,7 +122,9 @@ impl Engine {
     pub fn link_opened(&mut self, link: LinkId, channel: Channel) {
         if let Some(upstream) = self.client.servers.get_mut(&link) {
             upstream.channel = channel;
-            upstream.joining.iter_mut().for_each(|joining| joining.connected = true);
+            if let Some(joining) = &mut upstream.joining {
+                joining.connected = true;
+            }
         }
     }
 
@@ -198,7 +200,7 @@ impl Engine {
     fn fetch_own_job(&mut self, link: LinkId, done: Done<()>) {
         self.client.primary = Some(link);
         self.client.had_server = true;
-        let format = self.upstream().map_or(Format::Plain, |upstream| upstream.format);
+        let format = self.upstream_format();
         self.ask(link, &Request::JobInfo {}, move |engine, outcome| {
             let result = outcome.and_then(|answer| engine.absorb_named_job(Reader::new(answer.data, format)));
             engine.complete(done, result);

@@ -2,8 +2,8 @@
 
 use crate::abi::*;
 use crate::engine::{Channel, Done, Engine};
-use crate::store::Harvest;
-use crate::types::{Directives, Info, Map, Proc, Result, Status, Text, Value, key};
+use crate::store::{Harvest, qualified_identity};
+use crate::types::{Directives, Info, Map, Proc, Result, Set, Status, Text, Value, key};
 use crate::wire::{Answer, Format, Reader, Request, Writer};
 
 /// What this process has put for others.
@@ -28,8 +28,7 @@ impl Engine {
             let puts = &mut self.client.puts;
             let entry = (scope, Info::new(&key, value.clone()));
             // Qualified values share one key, and differ inside.
-            let identity =
-                (*key == *key::QUALIFIED_VALUE).then(|| crate::store::qualified_identity(&value)).flatten();
+            let identity = (*key == *key::QUALIFIED_VALUE).then(|| qualified_identity(&value)).flatten();
             let name = identity.map_or_else(|| key.clone(), |identity| identity[..].into());
             match puts.by_key.get(&name) {
                 Some(&index) => puts.entries[index] = entry,
@@ -127,8 +126,10 @@ impl Engine {
     }
 
     pub(super) fn forget_rows(&mut self, procs: &[Proc]) {
-        let mut by_job: Map<&Text, crate::types::Set<_>> = Map::default();
-        procs.iter().for_each(|proc| _ = by_job.entry(&proc.nspace).or_default().insert(proc.rank));
+        let mut by_job: Map<&Text, Set<_>> = Map::default();
+        for proc in procs.iter() {
+            by_job.entry(&proc.nspace).or_default().insert(proc.rank);
+        }
         for (nspace, ranks) in by_job {
             if self.store.job(nspace).is_some() {
                 self.store_mut()
@@ -149,7 +150,7 @@ impl Engine {
     }
 
     pub fn connect(&mut self, procs: Vec<Proc>, info: Vec<Info>, done: Done<()>) {
-        let format = self.upstream().map_or(Format::Plain, |upstream| upstream.format);
+        let format = self.upstream_format();
         self.request(Request::Connect { procs: self.participants(procs), info }, move |engine, outcome| {
             let result = outcome.and_then(|answer| {
                 let jobs = Reader::new(answer.data.clone(), format).until_end(Reader::nested)?;

@@ -1,8 +1,8 @@
 //! Fetching what the store does not hold, and taking in what servers send about jobs.
 
-use crate::abi::PMIX_RANK_UNDEF;
-use crate::engine::{Done, Engine, Style};
-use crate::store::{IMAGE_KEY, Image, ImageBuilder, NODE_RESOURCES_KEY, Row, Scope, is_reserved};
+use crate::abi::{PMIX_RANK_UNDEF, PMIX_RANK_WILDCARD};
+use crate::engine::{Done, Engine, Style, is_membership_key};
+use crate::store::{IMAGE_KEY, Image, ImageBuilder, NODE_RESOURCES_KEY, RANK_BLOB, Row, Scope, is_reserved};
 use crate::types::{Array, Directives, Info, Proc, Result, Status, Text, Value, key};
 use crate::wire::{Answer, Reader, Request, compress};
 
@@ -16,7 +16,7 @@ pub struct Wanted {
 
 impl Engine {
     pub fn get(&mut self, wanted: Wanted, done: Done<Value>) {
-        if let Some(key) = wanted.key.clone().filter(|key| crate::engine::is_membership_key(key)) {
+        if let Some(key) = wanted.key.clone().filter(|key| is_membership_key(key)) {
             return self.get_membership(wanted, key, done);
         }
         let Wanted { target, key, scope, .. } = &wanted;
@@ -142,13 +142,8 @@ impl Engine {
             match (&*key, compress::plain(value)?) {
                 (IMAGE_KEY, Value::Bytes(_, bytes)) => image = Some(Image::open(bytes, &hostname)?),
                 (
-                    NODE_INFO_ARRAY
-                    | APP_INFO_ARRAY
-                    | PROC_INFO_ARRAY
-                    | SESSION_INFO_ARRAY
-                    | crate::store::RANK_BLOB
-                    | NODE_MAP
-                    | PROC_MAP,
+                    NODE_INFO_ARRAY | APP_INFO_ARRAY | PROC_INFO_ARRAY | SESSION_INFO_ARRAY | RANK_BLOB
+                    | NODE_MAP | PROC_MAP,
                     value,
                 ) => {
                     has_structure = true;
@@ -173,7 +168,9 @@ impl Engine {
         if let Some(image) = image.filter(|image| !image.is_blank()) {
             job.image = image.into();
         }
-        singles.into_iter().for_each(|(key, value)| job.store(crate::abi::PMIX_RANK_WILDCARD, key, value));
+        for (key, value) in singles {
+            job.store(PMIX_RANK_WILDCARD, key, value);
+        }
         Ok(())
     }
 }

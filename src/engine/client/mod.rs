@@ -17,8 +17,8 @@ pub use get::Wanted;
 pub use groups::Verdict;
 
 use super::{Body, Channel, Engine, LinkId, Then, Timer};
-use crate::types::{Directives, Map, Proc, Result, Status};
-use crate::wire::{Answer, Event, Format, Frame, Header, Reader, ReplyForm, Request, Version, tag};
+use crate::types::{Directives, Map, Proc, Result, Status, key, limits};
+use crate::wire::{Answer, Event, Format, Frame, Header, Reader, ReplyForm, Request, Uri, Version, tag};
 
 /// How much longer than its `PMIX_TIMEOUT` a request waits, so that the server can time it out first.
 const TIMEOUT_GRACE: Duration = Duration::from_millis(500);
@@ -48,7 +48,7 @@ pub(super) struct Upstream {
     leaving: bool,
     pending: Map<u32, Pending>,
     /// Where it listens, unless it has connected to this process.
-    uri: Option<crate::wire::Uri>,
+    uri: Option<Uri>,
     /// The tags of this side's requests.
     tags: std::ops::Range<u32>,
     last_tag: u32,
@@ -86,6 +86,11 @@ impl Engine {
         self.client.servers.get(&self.client.primary?)
     }
 
+    /// How that server writes its buffers.
+    pub(super) fn upstream_format(&self) -> Format {
+        self.upstream().map_or(Format::Plain, |upstream| upstream.format)
+    }
+
     /// Sends a request to one server. `then` runs exactly once, with an error if no reply can come.
     pub(super) fn ask(
         &mut self,
@@ -96,9 +101,7 @@ impl Engine {
         let limit = match request {
             Request::Finalize {} => Ok(Some(FAREWELL_TIME)),
             // With optional members, a group only begins to form when the time is up.
-            Request::GroupConstruct { info, .. }
-                if info.flag(crate::types::key::GROUP_OPTIONAL) == Ok(true) =>
-            {
+            Request::GroupConstruct { info, .. } if info.flag(key::GROUP_OPTIONAL) == Ok(true) => {
                 info.timeout().map(|limit| limit.map(|limit| 2 * limit + TIMEOUT_GRACE))
             }
             _ => request.directives().timeout().map(|limit| limit.map(|limit| limit + TIMEOUT_GRACE)),
@@ -120,7 +123,7 @@ impl Engine {
     fn send_request(&mut self, link: LinkId, request: &Request) -> Result<u32> {
         let upstream = self.client.servers.get_mut(&link).ok_or(Status::UNREACH)?;
         let body = request.encode(upstream.format, upstream.version)?;
-        if body.len() > crate::types::limits::MESSAGE_BYTES {
+        if body.len() > limits::MESSAGE_BYTES {
             log::error!("a {} request of {} bytes is more than a server accepts", request.name(), body.len());
             return Err(Status::OUT_OF_RESOURCE);
         }
@@ -221,7 +224,9 @@ impl Engine {
     pub fn abandon_requests(&mut self, status: Status) {
         let pending: Vec<_> =
             self.client.servers.values_mut().map(|upstream| std::mem::take(&mut upstream.pending)).collect();
-        pending.into_iter().for_each(|pending| self.fail_all(pending, status));
+        for pending in pending {
+            self.fail_all(pending, status);
+        }
         self.fail_invitations(status);
     }
 

@@ -44,7 +44,9 @@ impl Engine {
     pub(in crate::engine) fn unsubscribe(&mut self, codes: &[Status]) {
         let Some(link) = self.client.primary else { return };
         if let Some(upstream) = self.client.servers.get_mut(&link) {
-            codes.iter().for_each(|code| _ = upstream.subscriptions.codes.remove(code));
+            for code in codes.iter() {
+                upstream.subscriptions.codes.remove(code);
+            }
         }
         self.ask(link, &Request::Unsubscribe { codes: codes.to_vec() }, |_, _| {});
     }

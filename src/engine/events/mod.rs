@@ -10,7 +10,7 @@ mod registration;
 use std::sync::Arc;
 
 pub use handlers::{Handler, HandlerId};
-pub use registration::{Codes, Options, Position, Registration, affected, reaches_defaults};
+pub use registration::{Position, Registration, affected, reaches_defaults};
 use smallvec::SmallVec;
 
 use super::{Action, Done, Engine, Style};

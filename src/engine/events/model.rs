@@ -122,7 +122,9 @@ impl Model {
     }
 
     fn remove(&mut self, unwanted: impl Fn(usize, &Wish) -> bool) {
-        self.0.iter_mut().for_each(|list| list.retain(|(id, wish)| !unwanted(*id, wish)));
+        for list in &mut self.0 {
+            list.retain(|(id, wish)| !unwanted(*id, wish));
+        }
     }
 
     fn all(&self) -> impl Iterator<Item = &(usize, Wish)> {

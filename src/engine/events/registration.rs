@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::abi::*;
-use crate::types::{Directives, Info, Proc, Result, Status, Text, key};
+use crate::types::{Directives, Info, Proc, Result, Status, Text, Value, key, support};
 use crate::wire::Event;
 
 pub type Codes = SmallVec<[Status; 4]>;
@@ -106,7 +106,7 @@ pub fn affected(event: &Event) -> impl Iterator<Item = &Proc> {
 impl Options {
     fn new(info: &[Info]) -> Result<Self> {
         use key::*;
-        info.refuse_unhandled(crate::types::support::EVENT_HANDLER)?;
+        info.refuse_unhandled(support::EVENT_HANDLER)?;
         let affected = [info.procs(EVENT_AFFECTED_PROC)?, info.procs(EVENT_AFFECTED_PROCS)?];
         let range = info.integer(RANGE)?.unwrap_or(PMIX_RANGE_UNDEF);
         let custom_range = info.procs(EVENT_CUSTOM_RANGE)?.map(<[Proc]>::to_vec);
@@ -119,7 +119,7 @@ impl Options {
             position: Position::new(info)?,
             name: info.text(EVENT_HDLR_NAME)?.cloned(),
             object: info.typed(EVENT_RETURN_OBJECT, |value| match *value {
-                crate::types::Value::Scalar(PMIX_POINTER, address) => Some(address),
+                Value::Scalar(PMIX_POINTER, address) => Some(address),
                 _ => None,
             })?,
             oneshot: info.flag(EVENT_ONESHOT)?,

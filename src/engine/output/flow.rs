@@ -266,7 +266,9 @@ impl Engine {
                 return self.watch(outlet, passed);
             }
             flow.meter.wake_at.store(u64::MAX, SeqCst);
-            flow.waiting.remove(&mark).into_iter().flatten().for_each(|then| then(self));
+            for then in flow.waiting.remove(&mark).into_iter().flatten() {
+                then(self);
+            }
         }
     }
 
@@ -286,7 +288,9 @@ impl Engine {
     pub(in crate::engine) fn close_outlet(&mut self, outlet: Outlet) {
         if let Some(Flow { waiting, watchdog, .. }) = self.output.flows.flows.remove(&outlet) {
             self.cancel(watchdog);
-            waiting.into_values().flatten().for_each(|then| then(self));
+            for then in waiting.into_values().flatten() {
+                then(self);
+            }
         }
     }
 
@@ -296,7 +300,9 @@ impl Engine {
         let waiting: Vec<_> =
             flows.flat_map(|flow| std::mem::take(&mut flow.waiting).into_values().flatten()).collect();
         if !waiting.is_empty() {
-            waiting.into_iter().for_each(|then| then(self));
+            for then in waiting {
+                then(self);
+            }
             self.release_all_waiters();
         }
     }

@@ -7,8 +7,8 @@ use bytes::Bytes;
 use super::Style;
 use crate::abi::*;
 use crate::store::Store;
-use crate::sys::console;
-use crate::types::{Proc, key};
+use crate::sys::clock;
+use crate::types::{Proc, Text, key};
 
 const ESCAPE: u8 = 0x1b;
 
@@ -44,7 +44,9 @@ pub fn decorate(style: &Style, store: &Store, origin: &Origin, text: Bytes) -> B
         out.extend_from_slice(&label);
         if style.xml {
             push_xml(&mut out, line);
-            ["</", channel, ">"].iter().for_each(|piece| out.extend_from_slice(piece.as_bytes()));
+            for piece in ["</", channel, ">"].iter() {
+                out.extend_from_slice(piece.as_bytes());
+            }
         } else {
             push_tagged(&mut out, line.strip_suffix(b"\n").unwrap_or(line), &label);
         }
@@ -59,7 +61,7 @@ fn label(style: &Style, store: &Store, &Origin { source, channel, time }: &Origi
     let job = &source.nspace[after_at.map_or(0, |at| at + 1)..];
     let names_job = style.tag || style.full_name || style.detailed;
     let rank = if source.is_wildcard() { "WILDCARD".into() } else { source.rank.to_string() };
-    let time = style.timestamp.then(|| console::local_time(time.unwrap_or_else(console::seconds_now)));
+    let time = style.timestamp.then(|| clock::local_time(time.unwrap_or_else(clock::seconds_now)));
     let details = style.detailed.then(|| {
         let value = |key| store.job(&source.nspace)?.value(source.rank, key);
         let host = value(key::HOSTNAME).and_then(|host| host.as_text().cloned());
@@ -84,13 +86,17 @@ fn label(style: &Style, store: &Store, &Origin { source, channel, time }: &Origi
         out.push(b'>');
         return out;
     }
-    _ = time.map(|time| write!(out, "[{time}]"));
+    if let Some(time) = time {
+        _ = write!(out, "[{time}]");
+    }
     if names_job {
-        _ = write!(out, "[{},{rank}]", crate::types::Text::from(job));
+        _ = write!(out, "[{},{rank}]", Text::from(job));
     } else if style.rank {
         _ = write!(out, "[{rank}]");
     }
-    _ = details.map(|(host, pid)| write!(out, "[{host}:{pid}]"));
+    if let Some((host, pid)) = details {
+        _ = write!(out, "[{host}:{pid}]");
+    }
     _ = write!(out, "<{channel}>: ");
     out
 }

@@ -10,7 +10,7 @@ use super::flow::{Outlet, Target};
 use super::label::{Origin, decorate};
 use crate::abi::*;
 use crate::engine::{Done, Engine, Then, Timer};
-use crate::sys::console;
+use crate::sys::{clock, console};
 use crate::types::{Directives, Info, Proc, Result, Status, Text, key, limits};
 use crate::wire::{Answer, Chunk, Request};
 
@@ -97,7 +97,7 @@ impl Engine {
         let checked = Message::new(self.me().clone(), self.uid, &data, &info);
         let (message, time) =
             match checked.and_then(|message| Ok((message, info.flag(key::LOG_GENERATE_TIMESTAMP)?))) {
-                Ok((message, stamp)) => (message, if stamp { console::seconds_now() } else { 0 }),
+                Ok((message, stamp)) => (message, if stamp { clock::seconds_now() } else { 0 }),
                 Err(status) => return self.complete(done, Err(status)),
             };
         let request = Request::Log { time, data: data.clone(), info };
@@ -156,12 +156,16 @@ impl Engine {
         let late = first.clone();
         let timer = message.limit.map(|limit| {
             self.after(limit, move |engine| {
-                late.try_iter().for_each(|then| then(engine, Err(Status::TIMEOUT)))
+                for then in late.try_iter() {
+                    then(engine, Err(Status::TIMEOUT));
+                }
             })
         });
         self.when_drained(outlets, 0, move |engine| {
             engine.cancel(timer);
-            first.try_iter().for_each(|then| then(engine, result));
+            for then in first.try_iter() {
+                then(engine, result);
+            }
         });
     }
 
@@ -169,7 +173,7 @@ impl Engine {
         let (text, Message { source, uid, time, priority, .. }) =
             (data.value.as_text().ok_or(Status::BAD_PARAM)?, message);
         let Entry::Console(channel) = Entry::of(data) else {
-            let time = time.map(|time| format!(" at {}", console::local_time(time))).unwrap_or_default();
+            let time = time.map(|time| format!(" at {}", clock::local_time(time))).unwrap_or_default();
             // Text displays with its newlines and control characters escaped.
             let text = Text::from(text[..text.len().min(SYSLOG_BYTES)].trim_ascii_end());
             let (line, priority) =

@@ -116,20 +116,18 @@ impl Engine {
 
     fn end_pull(&mut self, id: u64) {
         if let Some(mut pull) = self.output.pulls.by_id.remove(&id) {
-            pull.lines.take_unfinished().for_each(|chunk| self.pass_on(id, &mut pull, chunk));
+            for chunk in pull.lines.take_unfinished() {
+                self.pass_on(id, &mut pull, chunk);
+            }
             self.flush_batch(id, &mut pull);
         }
     }
 
     pub(super) fn end_pulls(&mut self) {
-        self.output
-            .pulls
-            .by_id
-            .keys()
-            .copied()
-            .collect::<Vec<_>>()
-            .into_iter()
-            .for_each(|id| self.end_pull(id));
+        let ids: Vec<_> = self.output.pulls.by_id.keys().copied().collect();
+        for id in ids {
+            self.end_pull(id);
+        }
     }
 
     /// While the console is far behind, the server is not read from, and holds its own host back.

@@ -1,12 +1,10 @@
 //! What the directives of an init, a job, a spawn or a pull say about output.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::sys::console::Stream;
 use crate::sys::output_files::Place;
-use crate::types::{Directives, Info, Proc, Result, Text, Value, key, limits};
+use crate::types::{Directives, Info, Proc, Result, Text, Value, as_path, key, limits};
 
 #[derive(Clone, Debug, Default)]
 pub struct Style {
@@ -96,10 +94,10 @@ impl Style {
         let width = if *stock_names { job_size.max(1).ilog10() as usize + 1 } else { 0 };
         let (job, rank) = (file_name(&source.nspace), format!("{:0width$}", source.rank));
         let long = if stream == Stream::Out { "stdout" } else { "stderr" };
-        let to_path = |bytes: &[u8]| PathBuf::from(OsStr::from_bytes(bytes));
+
         if *is_directory {
             return Some(Place {
-                base: Path::new(".").join(to_path(path)),
+                base: Path::new(".").join(as_path(path)),
                 below: format!("{job}/rank.{rank}/{long}").into(),
             });
         }
@@ -120,7 +118,7 @@ impl Style {
             name.extend(format!(".{job}.{rank}").bytes());
         }
         name.extend(format!(".{}", if *stock_names { &long[3..] } else { long }).bytes());
-        Some(Place { base: Path::new(".").join(to_path(base)), below: to_path(&name) })
+        Some(Place { base: Path::new(".").join(as_path(base)), below: as_path(&name).into() })
     }
 }
 

@@ -7,7 +7,9 @@ use super::comma_joined;
 use crate::abi::*;
 use crate::engine::Engine;
 use crate::types::support::{self, Role};
-use crate::types::{Array, Directives, Info, Query, Result, Set, Status, Text, Value, key, names};
+use crate::types::{
+    Array, Directives, Info, Query, Result, Set, Status, Text, Value, comma_separated, key, limits, names,
+};
 use crate::wire::Request;
 
 /// What the host has registered: for each function of the interface, its attributes' names and keys.
@@ -148,8 +150,7 @@ impl Engine {
         let mut results = Vec::new();
         if functions.is_empty() {
             for (&(level, value), table) in levels.iter().zip(&tables) {
-                let wanted: Option<Set<_>> =
-                    value.as_text().map(|list| list.split(|&byte| byte == b',').collect());
+                let wanted: Option<Set<_>> = value.as_text().map(|list| comma_separated(list).collect());
                 let wanted = wanted.filter(|wanted| !wanted.contains(&b"all"[..]));
                 let is_wanted =
                     |entry: &&Info| wanted.as_ref().is_none_or(|wanted| wanted.contains(&*entry.key));
@@ -167,7 +168,7 @@ impl Engine {
             }
             return Ok(results);
         }
-        if functions.len() > crate::types::limits::QUERY_QUALIFIERS {
+        if functions.len() > limits::QUERY_QUALIFIERS {
             return Err(Status::OUT_OF_RESOURCE);
         }
         for function in functions.iter().filter(|name| tables.iter().any(|table| table.find(name).is_some()))

@@ -2,7 +2,7 @@
 
 use super::Asking;
 use crate::engine::Engine;
-use crate::types::{Directives, Info, Query, Set, Text, Value, key, support};
+use crate::types::{Directives, Info, Query, Set, Text, Value, comma_separated, key, support};
 
 /// When on a query's way a key is answered. A function that returns `None` lets the query go on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -114,11 +114,7 @@ impl Engine {
         }
         let served =
             |row: &&LocalKey| asking.caller.is_some() || matches!(row.stage, Stage::Process | Stage::Amend);
-        let named = asking
-            .so_far
-            .and_then(Value::as_text)
-            .into_iter()
-            .flat_map(|list| list.split(|&byte| byte == b','));
+        let named = asking.so_far.and_then(Value::as_text).into_iter().flat_map(|list| comma_separated(list));
         let registered = self.host_attributes.keys_of("PMIx_Query_info");
         Some(comma_joined(KEYS.iter().filter(served).map(|row| row.key).chain(named).chain(registered)))
     }

@@ -49,9 +49,9 @@ impl Gathering {
             found.extend((!servers.is_empty()).then(|| Info::new(key::QUERY_AVAIL_SERVERS, servers)));
             let mut results = Vec::new();
             results.extend((!qualifiers.is_empty()).then(|| Info::new(key::QUERY_QUALIFIERS, qualifiers)));
-            found.iter().for_each(|info| {
+            for info in found.iter() {
                 results.extend_from_slice(unwrapped(info).unwrap_or(std::slice::from_ref(info)))
-            });
+            }
             infos.push(Info::new(key::QUERY_RESULTS, results));
         }
         Ok(Answer { partial: (!complete).then_some(Status::PARTIAL_SUCCESS), ..infos.into() })
@@ -68,7 +68,9 @@ impl Engine {
                 _ => None,
             })
         };
-        queries.iter_mut().for_each(|query| query.qualifiers.retain(|info| !info.is(key::QUERY_RESULTS)));
+        for query in queries.iter_mut() {
+            query.qualifiers.retain(|info| !info.is(key::QUERY_RESULTS));
+        }
         if asked.or_else(by_setting) != Some(true) || queries.is_empty() {
             return self.answer_queries(None, queries, then);
         }

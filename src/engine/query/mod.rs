@@ -144,10 +144,9 @@ impl Batch {
                 slot
             };
             if let Some(inner) = layout::unwrapped(&result) {
-                inner
-                    .iter()
-                    .filter_map(|info| claim(&info.key))
-                    .for_each(|slot| slot.found = Some(Vec::new()));
+                for slot in inner.iter().filter_map(|info| claim(&info.key)) {
+                    slot.found = Some(Vec::new());
+                }
             } else if let Some(slot) = claim(&result.key) {
                 slot.found = Some(vec![result]);
                 continue;

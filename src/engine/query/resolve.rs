@@ -5,8 +5,8 @@ use crate::abi::PMIX_ERR_INVALID_NAMESPACE;
 use crate::engine::server::{Call, Caller};
 use crate::engine::{Done, Engine, Style};
 use crate::store::Image;
-use crate::types::{Directives, Info, Proc, Query, Result, Status, Text, Value, key};
-use crate::wire::{Answer, Format, Reader, Request, Writer, maps};
+use crate::types::{Directives, Info, Proc, Query, Result, Status, Text, Value, comma_separated, key};
+use crate::wire::{Answer, Reader, Request, Writer, maps};
 
 /// One call of `PMIx_Resolve_peers` or `PMIx_Resolve_nodes`. With no job it is about all jobs.
 #[derive(Clone)]
@@ -82,7 +82,7 @@ impl Engine {
     }
 
     fn resolve_by_server(&mut self, resolve: Resolve, done: Done<Value>) {
-        let format = self.upstream().map_or(Format::Plain, |upstream| upstream.format);
+        let format = self.upstream_format();
         let request = match resolve.clone() {
             Resolve::Peers { node, nspace } => Request::ResolvePeers { node, nspace },
             Resolve::Nodes { nspace } => Request::ResolveNodes { nspace },
@@ -194,5 +194,5 @@ impl Engine {
 
 fn nodes<'a>(images: impl IntoIterator<Item = &'a Image>) -> Value {
     let lists: Vec<_> = images.into_iter().filter_map(|image| image.job_value(key::NODE_LIST)).collect();
-    comma_joined(lists.iter().filter_map(Value::as_text).flat_map(|list| list.split(|&byte| byte == b',')))
+    comma_joined(lists.iter().filter_map(Value::as_text).flat_map(|list| comma_separated(list)))
 }

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use super::{Caller, Peer, Presence};
+use crate::abi::PMIX_PID;
 use crate::engine::client::SOCKET_VARIABLE;
-use crate::engine::{Channel, Credentials, Engine, LinkId, Timer, Upcall};
-use crate::types::{Directives, Info, Proc, Result, Set, Settings, Status, Text, key, limits};
+use crate::engine::{Channel, Credentials, Engine, LinkId, Ticket, Timer, Upcall};
+use crate::types::{Directives, Info, Proc, Result, Set, Settings, Status, Text, Value, key, limits};
 use crate::wire::{Format, Greeting, Role, ToolWelcome, Uri, Version};
 
 /// Where this server listens, and what its host asked for at init.
@@ -60,8 +61,9 @@ impl Engine {
         let me = self.me().clone();
         let names =
             [key::MYSERVER_URI].into_iter().chain(self.client.primary.is_none().then_some(key::SERVER_URI));
-        names
-            .for_each(|name| self.store_internal(me.clone(), name.into(), listening.public.to_text().into()));
+        for name in names {
+            self.store_internal(me.clone(), name.into(), listening.public.to_text().into());
+        }
         if listening.directives.flag(key::SERVER_SHARE_TOPOLOGY) == Ok(true) {
             self.store_mut().hardware.share();
         }
@@ -199,9 +201,7 @@ impl Engine {
             return;
         }
         let mut info = vec![Info::new(key::USERID, caller.uid), Info::new(key::GRPID, caller.gid)];
-        info.extend(caller.pid.map(|pid| {
-            Info::new(key::PROC_PID, crate::types::Value::Scalar(crate::abi::PMIX_PID, pid.into()))
-        }));
+        info.extend(caller.pid.map(|pid| Info::new(key::PROC_PID, Value::Scalar(PMIX_PID, pid.into()))));
         let upcall = Upcall::Connected { proc: caller.proc.clone(), object: caller.object, info };
         let proc = caller.proc.clone();
         let ticket = self.upcall(upcall, move |engine, outcome| {
@@ -215,12 +215,7 @@ impl Engine {
         self.when_upcall_returns(ticket, move |engine| engine.admit(link, caller, Some(ticket)));
     }
 
-    pub(super) fn admit(
-        &mut self,
-        link: LinkId,
-        caller: Caller,
-        announcement: Option<crate::engine::Ticket>,
-    ) {
+    pub(super) fn admit(&mut self, link: LinkId, caller: Caller, announcement: Option<Ticket>) {
         let proc = caller.proc.clone();
         let registered = |member: &&mut super::Member| {
             member.presence != Presence::Deregistered && member.uid == caller.uid
@@ -235,12 +230,7 @@ impl Engine {
         self.welcome(link, caller, announcement);
     }
 
-    pub(super) fn add_peer(
-        &mut self,
-        link: LinkId,
-        caller: Caller,
-        announcement: Option<crate::engine::Ticket>,
-    ) {
+    pub(super) fn add_peer(&mut self, link: LinkId, caller: Caller, announcement: Option<Ticket>) {
         let peer = Peer {
             caller: Arc::new(caller),
             finalized: false,
@@ -253,12 +243,7 @@ impl Engine {
     }
 
     /// Answers the greeting, and serves what has come behind it.
-    pub(super) fn welcome(
-        &mut self,
-        link: LinkId,
-        caller: Caller,
-        announcement: Option<crate::engine::Ticket>,
-    ) {
+    pub(super) fn welcome(&mut self, link: LinkId, caller: Caller, announcement: Option<Ticket>) {
         let Some(Stranger { role, .. }) = self.server.strangers.remove(&link) else { return };
         let proc = caller.proc.clone();
         log::debug!("admitted {proc}");

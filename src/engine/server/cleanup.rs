@@ -5,7 +5,7 @@ use crate::abi::PMIX_ERR_CONFLICTING_CLEANUP_DIRECTIVES;
 use crate::engine::{Done, Engine, Style, Timer};
 pub(super) use crate::sys::remove::Orders;
 use crate::sys::remove::{Removal, View};
-use crate::types::{Directives, Info, Proc, Result, Set, Status, Text, key, limits};
+use crate::types::{Directives, Info, Proc, Result, Set, Status, Text, comma_separated, key, limits};
 use crate::wire::{Answer, Request};
 
 /// A job's clean-ups that are under way.
@@ -33,7 +33,7 @@ fn paths(info: &[Info], key: &[u8]) -> Result<Vec<Text>> {
     let mut paths = Vec::new();
     for info in info.iter().filter(|info| info.is(key)) {
         let list = info.value.as_text().ok_or(Status::BAD_PARAM)?;
-        for path in list.split(|&byte| byte == b',').filter(|path| !path.is_empty()) {
+        for path in comma_separated(list) {
             // The server's working directory is not the rank's.
             if !path.starts_with(b"/") || path.len() > libc::PATH_MAX as usize {
                 return Err(Status::BAD_PARAM);
@@ -127,7 +127,9 @@ impl Engine {
             removing.count -= 1;
             if removing.count == 0 {
                 let waiters = engine.server.removing.remove(&nspace).unwrap_or_default().waiters;
-                waiters.into_iter().for_each(|timer| engine.expire(timer));
+                for timer in waiters {
+                    engine.expire(timer);
+                }
             }
         });
     }

@@ -171,8 +171,10 @@ impl Engine {
             let timer = self.after(limit, move |engine| engine.time_out(&signature, id));
             self.cancel(round.deadline.replace((self.now + limit, timer)).map(|(_, earlier)| earlier));
         }
-        if self.review(round) {
-            rounds.remove(index).into_iter().for_each(|round| self.gathered(round));
+        if self.review(round)
+            && let Some(round) = rounds.remove(index)
+        {
+            self.gathered(round);
         }
         if !rounds.is_empty() {
             self.server.collectives.gathering.insert(signature, rounds);
@@ -284,7 +286,9 @@ impl Engine {
     }
 
     pub(super) fn fail_calls(&mut self, calls: Vec<Call>, status: Status) {
-        calls.into_iter().for_each(|call| self.respond(call, Err(status)));
+        for call in calls {
+            self.respond(call, Err(status));
+        }
     }
 
     /// Everyone here has arrived or is gone. A round that has failed still goes to the host, so that
@@ -351,9 +355,9 @@ impl Engine {
     }
 
     pub(super) fn abandon_collectives(&mut self, nspace: &Text) {
-        self.signatures_with(nspace)
-            .iter()
-            .for_each(|signature| self.withdraw(signature, Status::LOST_CONNECTION, |_| true));
+        for signature in self.signatures_with(nspace) {
+            self.withdraw(&signature, Status::LOST_CONNECTION, |_| true);
+        }
     }
 
     pub(super) fn has_rounds(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use super::collective::{Kind, Round};
 use crate::engine::{Engine, SharedBody, Upcall};
-use crate::types::{Result, Status, Text};
+use crate::types::{Map, Result, Status, Text};
 use crate::wire::{Answer, Request, Writer};
 
 impl Engine {
@@ -29,7 +29,7 @@ impl Engine {
         let jobs: Vec<_> = round.signature.jobs().map(|procs| procs[0].nspace.clone()).collect();
         let connecting = round.signature.kind == Kind::Connect;
         self.set_connected(&jobs, connecting);
-        let mut replies = crate::types::Map::default();
+        let mut replies = Map::default();
         for call in round.calls {
             if !connecting {
                 self.respond(call, Ok(Answer::default()));

@@ -212,7 +212,9 @@ impl Engine {
             return self.respond(call, Ok(Answer::default()));
         }
         let upcall = Upcall::Finalized { proc: call.caller.proc.clone(), object: call.caller.object };
-        call.link().into_iter().for_each(|link| self.stop_sending_to(link));
+        if let Some(link) = call.link() {
+            self.stop_sending_to(link);
+        }
         // Now, since the host may deregister it before its connection is seen to end.
         if self.server.member(&call.caller.proc).is_some_and(|member| member.links.len() == 1) {
             self.end_memberships(&call.caller.proc, super::Presence::Finalized);

@@ -7,7 +7,7 @@ use super::Call;
 use crate::abi::*;
 use crate::engine::events::{check_event, in_range, is_system_code, reaches_defaults};
 use crate::engine::{Body, Engine, LinkId, Upcall};
-use crate::types::{Directives, Info, Map, Set, Status, key};
+use crate::types::{Directives, Info, Map, Set, Status, key, limits};
 use crate::wire::{Answer, Event, Format, Header, Reader, Request, tag};
 
 /// How a client names its default handlers when it deregisters them.
@@ -105,12 +105,14 @@ impl Engine {
         let Some(link) = call.link() else { return self.respond(call, Ok(Answer::default())) };
         let subscribers = &mut self.server.subscribers;
         let held = subscribers.by_link.entry(link).or_default();
-        if held.len() + codes.len() > crate::types::limits::CODES_PER_PEER {
+        if held.len() + codes.len() > limits::CODES_PER_PEER {
             return self.respond(call, Err(Status::OUT_OF_RESOURCE));
         }
         let keys = codes.iter().copied().map(Some).chain(codes.is_empty().then_some(None));
         let added: Vec<_> = keys.filter(|&key| held.insert(key)).collect();
-        added.iter().for_each(|&key| _ = subscribers.by_code.entry(key).or_default().insert(link));
+        for &key in added.iter() {
+            subscribers.by_code.entry(key).or_default().insert(link);
+        }
         self.want_from_host(added.into_iter().flatten().filter(|&code| is_system_code(code)).collect());
 
         let (caller, proc) = (call.caller.clone(), call.caller.proc.clone());
@@ -124,7 +126,9 @@ impl Engine {
             .filter(|cached| self.server.is_recipient(&cached.event, &caller, self.uid))
             .filter_map(|cached| cached.sent_to.as_mut()?.insert(proc.clone()).then(|| cached.event.clone()))
             .collect();
-        missed.iter().for_each(|event| self.send_event(event, &[link]));
+        for event in missed.iter() {
+            self.send_event(event, &[link]);
+        }
     }
 
     pub(super) fn serve_unsubscribe(&mut self, call: Call, codes: &[Status]) {

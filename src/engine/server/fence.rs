@@ -185,7 +185,9 @@ impl Engine {
             harvests.push((nspace, Harvest::gather(rows)?));
         }
         if from_other_nodes {
-            harvests.iter().for_each(|(nspace, harvest)| self.keep_harvest(round, nspace, harvest));
+            for (nspace, harvest) in harvests.iter() {
+                self.keep_harvest(round, nspace, harvest);
+            }
         }
         Ok(harvests)
     }

@@ -7,8 +7,10 @@ use bytes::Bytes;
 
 use super::{Call, Presence};
 use crate::abi::*;
-use crate::engine::{Done, Engine, LinkId, Timer, Upcall};
-use crate::store::{ImageBuilder, NODE_RESOURCES_KEY, RankShape, Row, Scope, is_secret};
+use crate::engine::{Done, Engine, LinkId, Timer, Upcall, is_membership_key};
+use crate::store::{
+    ImageBuilder, NODE_RESOURCES_KEY, RankShape, Row, Scope, is_reserved, is_secret, qualify,
+};
 use crate::types::{Directives, Info, Map, Proc, Result, Set, Status, Text, Value, key, limits};
 use crate::wire::{Answer, Format, Reader, Writer};
 
@@ -49,7 +51,7 @@ impl Engine {
         if target.is_single() {
             target = self.without_groups_of(&call.caller.proc, vec![target]).swap_remove(0);
         }
-        if let Some(key) = key.as_deref().filter(|key| crate::engine::is_membership_key(key)) {
+        if let Some(key) = key.as_deref().filter(|key| is_membership_key(key)) {
             return self.serve_membership(call, &target, key, &info);
         }
         let (scope, limit) = match Scope::new(&info).and_then(|scope| Ok((scope, info.timeout()?))) {
@@ -139,7 +141,7 @@ impl Engine {
         let members = self.server.namespaces.get(nspace).into_iter().flat_map(|namespace| &namespace.members);
         let mut others =
             members.filter(|&(&rank, _)| get.call.caller.proc != Proc::new(nspace.clone(), rank));
-        get.key.as_deref().is_some_and(|key| !crate::store::is_reserved(key))
+        get.key.as_deref().is_some_and(|key| !is_reserved(key))
             && (get.info.timeout().is_ok_and(|limit| limit.is_some())
                 || others.any(|(_, member)| member.remote.is_none() && member.presence == Presence::Expected))
     }
@@ -184,7 +186,7 @@ impl Engine {
                 if let Some(key) = get.key.as_ref().filter(|_| !get.scope.qualifiers.is_empty()) {
                     out.key_value(
                         key::QUALIFIED_VALUE,
-                        &crate::store::qualify(Info::new(key, value), &get.scope.qualifiers),
+                        &qualify(Info::new(key, value), &get.scope.qualifiers),
                     );
                 } else if let Some(key) = get.key.as_ref().filter(|key| row.get(key).is_none()) {
                     out.key_value(key, &value);
@@ -279,7 +281,9 @@ impl Engine {
             }
         }
         for (proc, requests) in self.take_host_requests(owner) {
-            requests.into_iter().for_each(|done| self.dmodex_request(proc.clone(), done));
+            for done in requests {
+                self.dmodex_request(proc.clone(), done);
+            }
         }
     }
 
@@ -305,7 +309,9 @@ impl Engine {
 
     /// Nothing more will come from `owner`.
     pub(super) fn abandon_gets(&mut self, owner: &Proc) {
-        self.gets_for(owner).iter().for_each(|id| self.end_get(id, Err(Status::NOT_FOUND)));
+        for id in self.gets_for(owner).iter() {
+            self.end_get(id, Err(Status::NOT_FOUND));
+        }
         for done in self.take_host_requests(owner).into_iter().flat_map(|(_, requests)| requests) {
             self.complete(done, Err(Status::NOT_FOUND));
         }
@@ -320,7 +326,9 @@ impl Engine {
 
     pub(super) fn drop_gets_from(&mut self, link: LinkId) {
         let ids = self.server.gets.by_link.remove(&link).unwrap_or_default();
-        ids.iter().for_each(|id| self.end_get(id, Err(Status::LOST_CONNECTION)));
+        for id in ids.iter() {
+            self.end_get(id, Err(Status::LOST_CONNECTION));
+        }
     }
 
     /// Asks the host for what a get waits for, if that is known to be on another node.

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::Call;
 use super::quota::Charge;
+use crate::engine::background::Continuation;
 use crate::engine::{Action, Chore, Engine, Then, Ticket, Timer, Upcall};
 use crate::types::{Directives, Info, Map, Result, Status, key, limits};
 use crate::wire::{Answer, Request};
@@ -17,7 +18,7 @@ pub(super) struct Upcalls {
     unanswered: Map<Ticket, (Then<Answer>, Option<Timer>)>,
     /// The host has the arguments until it answers, even if no one waits for that any more.
     charges: Map<Ticket, (Charge, Option<Timer>)>,
-    on_return: Map<Ticket, Box<dyn FnOnce(&mut Engine) + Send>>,
+    on_return: Map<Ticket, Continuation>,
 }
 
 impl Engine {
@@ -63,7 +64,9 @@ impl Engine {
     }
 
     pub(super) fn forget_upcall(&mut self, ticket: Option<Ticket>) {
-        ticket.into_iter().for_each(|ticket| self.server.stalls.upcall_ended(ticket));
+        if let Some(ticket) = ticket {
+            self.server.stalls.upcall_ended(ticket);
+        }
         let timer = ticket.and_then(|ticket| self.server.upcalls.unanswered.remove(&ticket)?.1);
         self.cancel(timer);
     }
@@ -120,7 +123,9 @@ impl Engine {
             stamp_ids(info, caller, is_host);
         }
         if let Request::Query { queries } = &mut request {
-            queries.iter_mut().for_each(|query| query.qualifiers.retain(|info| !states_ids(info)));
+            for query in queries.iter_mut() {
+                query.qualifiers.retain(|info| !states_ids(info));
+            }
         }
         let spare = self.stands_in_for_host(caller).then(|| (caller.proc.clone(), request.clone()));
         let then = |engine: &mut Self, outcome| match (outcome, spare) {

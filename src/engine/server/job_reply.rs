@@ -7,7 +7,7 @@ use super::registry::is_array;
 use crate::abi::PMIX_RANK_WILDCARD;
 use crate::engine::{Engine, SharedBody};
 use crate::store::{IMAGE_KEY, Image, NODE_RESOURCES_KEY, RankShape, is_secret};
-use crate::types::{Directives, Info, Result, Status, Text, key};
+use crate::types::{Directives, Info, Result, Status, Text, Value, key};
 use crate::wire::Writer;
 
 /// The replies to a client's first request: for stock clients and for ours, and both again with the job's secrets.
@@ -106,7 +106,7 @@ impl Engine {
         let mut general: Vec<_> =
             self.store.resources.iter().filter(|info| !is_array(info)).cloned().collect();
         general.extend([Info::new(key::SERVER_NSPACE, self.me().nspace.clone())]);
-        general.extend([Info::new(key::SERVER_RANK, crate::types::Value::rank(self.me().rank))]);
+        general.extend([Info::new(key::SERVER_RANK, Value::rank(self.me().rank))]);
         let mut stored = job.stored_entries(PMIX_RANK_WILDCARD);
         stored.retain(|info| !is_secret(&info.key, &info.value));
         general.extend(self.store.shared_topology(native));

@@ -4,7 +4,7 @@ use super::Call;
 use crate::abi::PMIX_TIME;
 use crate::engine::Engine;
 use crate::engine::output::{Entry, Message};
-use crate::types::{Directives, Info, Status, Value, key};
+use crate::types::{Directives, Info, Result, Status, Value, key};
 use crate::wire::{Answer, Request};
 
 impl Engine {
@@ -43,7 +43,7 @@ impl Engine {
         let (mut ours, theirs): (Vec<_>, Vec<_>) = data.into_iter().partition(is_ours);
         let printed = ours.iter().any(|data| matches!(Entry::of(data), Entry::Console(_)));
         let (caller, once) = (call.caller.clone(), message.once);
-        let write_ours = move |engine: &mut Self, of_host: crate::types::Result<Answer>| {
+        let write_ours = move |engine: &mut Self, of_host: Result<Answer>| {
             let outcome = match of_host {
                 Err(_) if once && !ours.is_empty() => Ok(Answer::default()),
                 // PMIX_ERR_NOT_SUPPORTED would make the caller print it again.

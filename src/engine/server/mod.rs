@@ -155,7 +155,9 @@ impl Engine {
     /// Ends every job, as finalize has to.
     pub(super) fn stop_serving(&mut self) {
         let namespaces: Vec<_> = self.server.namespaces.keys().cloned().collect();
-        namespaces.iter().for_each(|nspace| self.retire_namespace(nspace));
+        for nspace in namespaces.iter() {
+            self.retire_namespace(nspace);
+        }
         if self.server.listening.take().is_some() {
             self.setup_finalized();
         }

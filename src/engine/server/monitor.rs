@@ -1,9 +1,7 @@
 //! Watching a process's heartbeats, or its files, for signs of life.
 
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
 use std::io::ErrorKind;
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,9 +9,12 @@ use std::time::Duration;
 use super::Call;
 use super::quota::Charge;
 use crate::abi::*;
+use crate::engine::events::{check_event, in_range};
 use crate::engine::{Body, Engine, LinkId, Timer};
 use crate::sys::rights::{self, Ids};
-use crate::types::{Array, Directives, Info, Map, Result, Status, Text, Value, key, limits, support};
+use crate::types::{
+    Array, Directives, Info, Map, Result, Status, Text, Value, as_path, key, limits, support,
+};
 use crate::wire::{Answer, Event, Header, Request, tag};
 
 const TRAITS: [&[u8]; 3] = [key::MONITOR_FILE_SIZE, key::MONITOR_FILE_ACCESS, key::MONITOR_FILE_MODIFY];
@@ -37,7 +38,7 @@ struct Files {
 
 impl Files {
     fn sample(&self) -> Result<Sample> {
-        let sample = |path: &Text| match std::fs::metadata(OsStr::from_bytes(path)) {
+        let sample = |path: &Text| match as_path(path).metadata() {
             Ok(file) => {
                 let all = [
                     (file.size().cast_signed(), 0),
@@ -120,7 +121,7 @@ impl Monitor {
             range: info.integer(key::RANGE)?.unwrap_or(PMIX_RANGE_NAMESPACE),
             info: info.iter().filter(is_echoed).cloned().chain([affected]).collect(),
         };
-        crate::engine::events::check_event(&alert)?;
+        check_event(&alert)?;
         let seconds = info.integer::<u32>(period)?.filter(|&seconds| seconds > 0).ok_or(Status::BAD_PARAM)?;
         Ok(Self {
             name: info.text(key::MONITOR_ID)?.cloned(),
@@ -228,7 +229,9 @@ impl Engine {
                 ),
             }
         });
-        self.monitor(link, id).into_iter().for_each(|monitor| monitor.timer = Some(timer));
+        if let Some(monitor) = self.monitor(link, id) {
+            monitor.timer = Some(timer);
+        }
     }
 
     fn judge_files(&mut self, link: LinkId, id: u64, sample: Result<Sample>) {
@@ -253,9 +256,7 @@ impl Engine {
         self.schedule_check(link, id);
         let Some(alert) = alert else { return };
         // The source of an event is not otherwise sent it.
-        if let Some(body) =
-            alert.encode().ok().filter(|_| crate::engine::events::in_range(&alert, &alert.source))
-        {
+        if let Some(body) = alert.encode().ok().filter(|_| in_range(&alert, &alert.source)) {
             self.send(link, Header { peer_index: 0, tag: tag::EVENT }, Body::Own(body));
         }
         if alert.range != PMIX_RANGE_PROC_LOCAL {
@@ -267,7 +268,9 @@ impl Engine {
 
     pub(super) fn heartbeat_received(&mut self, link: LinkId) {
         let held = self.server.monitors.by_link.get_mut(&link).into_iter().flat_map(BTreeMap::values_mut);
-        held.for_each(|monitor| monitor.has_beaten = true);
+        for monitor in held {
+            monitor.has_beaten = true;
+        }
     }
 
     /// Cancels the peer's monitor of that name, or all of them, and says whether there was one.
@@ -278,7 +281,9 @@ impl Engine {
         if !kept.is_empty() {
             self.server.monitors.by_link.insert(link, kept);
         }
-        cancelled.values().for_each(|monitor| self.cancel(monitor.timer));
+        for monitor in cancelled.values() {
+            self.cancel(monitor.timer);
+        }
         !cancelled.is_empty()
     }
 }

@@ -94,8 +94,9 @@ impl Engine {
         let (reader, readers) = (Arc::new(reader), &mut self.server.readers);
         readers.by_link.entry(reader.link).or_default().insert(id, reader.clone());
         let mut jobs: Set<_> = reader.procs.iter().map(|proc| proc.nspace.clone()).collect();
-        jobs.iter()
-            .for_each(|job| _ = readers.by_job.entry(job.clone()).or_default().insert(id, reader.clone()));
+        for job in jobs.iter() {
+            readers.by_job.entry(job.clone()).or_default().insert(id, reader.clone());
+        }
         if jobs.contains(&Text::default()) {
             jobs.extend(self.jobs_with_output());
         }
@@ -136,7 +137,9 @@ impl Engine {
         if readers.is_empty() {
             self.cache_output(chunk);
         }
-        readers.values().for_each(|reader| self.send_chunk(reader, chunk));
+        for reader in readers.values() {
+            self.send_chunk(reader, chunk);
+        }
         readers.values().any(|reader| reader.redirects)
     }
 
@@ -204,7 +207,9 @@ impl Engine {
                 let is_open = |proc: &&Proc| engine.is_registered(&proc.nspace);
                 let jobs: Set<_> =
                     reader.procs.iter().filter(is_open).map(|proc| proc.nspace.clone()).collect();
-                jobs.iter().for_each(|job| engine.adjust_job(job, &policy));
+                for job in jobs.iter() {
+                    engine.adjust_job(job, &policy);
+                }
                 engine.add_reader(id, reader);
             }
         };
@@ -258,7 +263,9 @@ impl Engine {
         let readers = self.server.readers.by_job.get(nspace).into_iter().flatten();
         let spawners: Vec<_> =
             readers.filter(|(_, reader)| reader.spawned).map(|(id, reader)| (reader.link, *id)).collect();
-        spawners.into_iter().for_each(|(link, id)| _ = self.server.readers.remove(link, id));
+        for (link, id) in spawners {
+            self.server.readers.remove(link, id);
+        }
     }
 
     pub(super) fn serve_push(&mut self, call: Call, request: Request) {

@@ -76,7 +76,9 @@ impl Engine {
         self.abandon_gets(&Proc::wildcard(nspace.clone()));
         self.retire_namespace(nspace);
         self.dismiss_guests_of(nspace);
-        self.server.peers.values_mut().for_each(|peer| _ = peer.described.remove(nspace));
+        for peer in self.server.peers.values_mut() {
+            peer.described.remove(nspace);
+        }
         if !self.events.cache.is_empty() {
             for sent_to in self.events.cache.current(self.now).filter_map(|cached| cached.sent_to.as_mut()) {
                 sent_to.retain(|proc| proc.nspace != *nspace);
@@ -103,7 +105,9 @@ impl Engine {
                 .entry(other.clone())
                 .and_modify(|other| _ = other.connected.remove(nspace));
         }
-        namespace.members.into_values().for_each(|member| self.clean_up(nspace, member.cleanup));
+        for member in namespace.members.into_values() {
+            self.clean_up(nspace, member.cleanup);
+        }
         self.clean_up(nspace, namespace.cleanup);
     }
 
@@ -130,7 +134,9 @@ impl Engine {
         let Some(Member { links, .. }) = self.server.member(proc) else { return };
         let links = links.clone();
         self.set_presence(proc, Presence::Deregistered);
-        links.into_iter().for_each(|link| self.close(link));
+        for link in links {
+            self.close(link);
+        }
     }
 
     pub(super) fn set_presence(&mut self, proc: &Proc, presence: Presence) {
@@ -188,7 +194,9 @@ impl Engine {
 
     fn set_resources(&mut self, resources: Arc<[Info]>) {
         self.store_mut().resources = resources;
-        self.server.namespaces.values_mut().for_each(|namespace| namespace.replies.clear());
+        for namespace in self.server.namespaces.values_mut() {
+            namespace.replies.clear();
+        }
     }
 }
 

@@ -149,7 +149,9 @@ impl World {
             builder.add(key::PROC_MAP, &lists.join(";").into()).unwrap();
             let image = builder.finish(&server.store.hostname).unwrap();
             server.register_nspace(&JOB.into(), Some(on(node).count()), image.into()).unwrap();
-            on(node).for_each(|rank| server.register_client(&Proc::new(JOB, rank as u32), USER, USER, 0));
+            for rank in on(node) {
+                server.register_client(&Proc::new(JOB, rank as u32), USER, USER, 0);
+            }
             let losses = Registration::new(&[PMIX_ERR_LOST_CONNECTION], &[], None).unwrap();
             server.register_handler(losses, Done::new(Style::Callback, drop));
             Some(server)
@@ -246,7 +248,9 @@ impl World {
         let (io, mut actions) = (engine.take_io(), VecDeque::new());
         engine.swap_actions(&mut actions);
         let worked = !io.is_empty() || !actions.is_empty();
-        io.into_iter().for_each(|io| self.carry(process, io));
+        for io in io {
+            self.carry(process, io);
+        }
         for action in actions {
             match action {
                 Action::Answer(mut work) | Action::Run(mut work) => work.call(()),

@@ -45,7 +45,9 @@ impl World {
                 queue.extend(body.bytes());
             }
             Io::Close(link) => {
-                self.end_of(process, link).into_iter().for_each(|(wire, side)| wire.0[side].open = false)
+                if let Some((wire, side)) = self.end_of(process, link) {
+                    wire.0[side].open = false;
+                }
             }
             Io::Resume(_) | Io::Hold(..) | Io::Adopt(..) => unreachable!("no step asks for so much"),
         }

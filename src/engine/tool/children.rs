@@ -3,18 +3,20 @@
 use std::collections::BTreeMap;
 use std::io::{self, ErrorKind};
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use nix::sys::signal::Signal;
 
 use super::KEEPALIVE_VARIABLE;
 use crate::abi::*;
+use crate::engine::background::Continuation;
 use crate::engine::{Engine, LinkId, Timer};
 use crate::fabric::{self, Variables};
 use crate::store::ImageBuilder;
 use crate::sys::child::{self, Child, Outcome, Program};
+use crate::sys::clock;
 use crate::types::{
-    App, Directives, Environment, Info, Map, Proc, Rank, Result, Status, Text, Value, key, limits,
+    App, Directives, Environment, Info, Map, Proc, Rank, Result, Status, Text, Value, as_path, key, limits,
 };
 use crate::wire::Event;
 
@@ -26,8 +28,6 @@ const OUTPUT_GRACE: Duration = Duration::from_millis(500);
 /// How long finalize leaves a child between SIGTERM and SIGKILL, and after that.
 const TERMINATION_GRACE: Duration = Duration::from_secs(1);
 
-type Finish = Box<dyn FnOnce(&mut Engine) + Send>;
-
 #[derive(Default)]
 pub(super) struct Children {
     jobs: BTreeMap<Text, Job>,
@@ -35,7 +35,7 @@ pub(super) struct Children {
     started: u32,
     poll: Option<Timer>,
     /// What finalize does once no job is left.
-    when_none: Option<Finish>,
+    when_none: Option<Continuation>,
 }
 
 #[derive(Default)]
@@ -99,7 +99,9 @@ impl Engine {
         let started = each_process.try_for_each(|(app, rank)| self.start_process(&launch, app, rank));
         if let Some(job) = self.tool.children.jobs.get_mut(&nspace).filter(|_| started.is_err()) {
             job.is_aborted = true;
-            job.running.iter_mut().for_each(|(_, child)| child.signal(Signal::SIGKILL));
+            for (_, child) in &mut job.running {
+                child.signal(Signal::SIGKILL);
+            }
         }
         self.poll_children(FIRST_POLL);
         started.map(|()| nspace)
@@ -136,8 +138,9 @@ impl Engine {
             leader += count(app);
         }
         self.register_nspace(nspace, Some(size as usize), builder.finish(&hostname)?.into())?;
-        (0..size)
-            .for_each(|rank| self.register_client(&Proc::new(nspace.clone(), rank), self.uid, self.gid, 0));
+        for rank in 0..size {
+            self.register_client(&Proc::new(nspace.clone(), rank), self.uid, self.gid, 0);
+        }
         Ok(())
     }
 
@@ -266,8 +269,12 @@ impl Engine {
                 ended.push(nspace.clone());
             }
         }
-        gone.iter().for_each(|proc| self.note_exit(proc));
-        ended.into_iter().for_each(|nspace| self.end_job(nspace));
+        for proc in gone.iter() {
+            self.note_exit(proc);
+        }
+        for nspace in ended {
+            self.end_job(nspace);
+        }
     }
 
     fn end_job(&mut self, nspace: Text) {
@@ -283,7 +290,7 @@ impl Engine {
             Some((_, Outcome::Exited(code))) => (PMIX_ERR_JOB_NON_ZERO_TERM, code),
             _ => (PMIX_SUCCESS, 0),
         };
-        let seconds = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
+        let seconds = clock::seconds_now().cast_unsigned();
         let mut info = vec![
             Info::new(key::EVENT_NON_DEFAULT, true),
             Info::new(key::EVENT_AFFECTED_PROC, Proc::wildcard(nspace.clone())),
@@ -312,14 +319,15 @@ impl Engine {
 
     fn signal_children(&mut self, signal: Signal) {
         let running = self.tool.children.jobs.values_mut().flat_map(|job| &mut job.running);
-        running.for_each(|(_, child)| child.signal(signal));
+        for (_, child) in running {
+            child.signal(signal);
+        }
         self.poll_children(FIRST_POLL);
     }
 }
 
 fn start_failure(error: &io::Error, app: &App) -> Status {
-    use std::os::unix::ffi::OsStrExt;
-    let is_directory = |path: &Text| std::path::Path::new(std::ffi::OsStr::from_bytes(path)).is_dir();
+    let is_directory = |path: &Text| as_path(path).is_dir();
     Status(match error.kind() {
         _ if !app.cwd.as_ref().is_none_or(is_directory) => PMIX_ERR_JOB_WDIR_NOT_FOUND,
         ErrorKind::NotFound => PMIX_ERR_JOB_EXE_NOT_FOUND,

@@ -36,7 +36,9 @@ impl Engine {
 
     /// Closes the input of a job that has ended. What its processes' own children still write is forwarded.
     pub(super) fn close_pipes(&mut self, nspace: &Text) {
-        self.inputs_of(&[Proc::wildcard(nspace.clone())]).into_iter().for_each(|link| self.close(link));
+        for link in self.inputs_of(&[Proc::wildcard(nspace.clone())]) {
+            self.close(link);
+        }
     }
 
     fn inputs_of(&self, targets: &[Proc]) -> Vec<LinkId> {
@@ -58,10 +60,14 @@ impl Engine {
             return then(self, Err(Status::NOT_FOUND));
         }
         if !data.is_empty() {
-            links.iter().for_each(|&link| self.send_input(link, data.clone()));
+            for &link in links.iter() {
+                self.send_input(link, data.clone());
+            }
         }
         self.when_drained(links.iter().copied().map(Outlet::Link).collect(), 0, move |engine| {
-            links.into_iter().filter(|_| is_end).for_each(|link| engine.close(link));
+            for link in links.into_iter().filter(|_| is_end) {
+                engine.close(link);
+            }
             then(engine, Ok(Answer::default()));
         });
     }

@@ -143,7 +143,9 @@ impl Topology {
     pub fn from_xml(xml: &[u8], support: Option<&[u8]>) -> Result<Self> {
         let topology = Self::load(Some(xml), IS_THIS_SYSTEM | INCLUDE_DISALLOWED)?;
         let mut flags = support.unwrap_or_default().iter();
-        topology.support().zip(&mut flags).for_each(|(slot, &flag)| unsafe { *slot = flag });
+        for (slot, &flag) in topology.support().zip(&mut flags) {
+            unsafe { *slot = flag };
+        }
         Ok(topology)
     }
 

@@ -183,7 +183,9 @@ impl Engine {
     fn tell_or_fail(&mut self, id: &Text, event: Arc<Event>) {
         let id = id.clone();
         self.tell_others(event, move |engine, result| {
-            result.err().into_iter().for_each(|status| engine.fail_invitation(&id, status));
+            if let Err(status) = result {
+                engine.fail_invitation(&id, status);
+            }
         });
     }
 
@@ -192,7 +194,9 @@ impl Engine {
     }
 
     fn set_role(&mut self, id: &Text, role: Role) {
-        self.role(id).into_iter().zip([role]).for_each(|(held, role)| *held = role);
+        if let Some(held) = self.role(id) {
+            *held = role;
+        }
     }
 
     fn close_invitation(&mut self, id: &Text) -> Option<Invitation> {
@@ -226,7 +230,9 @@ impl Engine {
     /// No answer can come any more.
     pub(in crate::engine) fn fail_invitations(&mut self, status: Status) {
         let ids: Vec<_> = self.client.groups.invitations.keys().cloned().collect();
-        ids.iter().for_each(|id| self.fail_invitation(id, status));
+        for id in ids.iter() {
+            self.fail_invitation(id, status);
+        }
     }
 
     fn invitation_expired(&mut self, id: &Text) {
@@ -308,7 +314,9 @@ impl Engine {
             })
             .map(|(code, id)| group::event(code, proc, id, vec![self.me().clone()], Vec::new()))
             .collect();
-        consequences.into_iter().for_each(|event| self.raise(event.code, proc.clone(), event.info.clone()));
+        for event in consequences {
+            self.raise(event.code, proc.clone(), event.info.clone());
+        }
     }
 
     /// Answers an acceptance that comes after the invitation has ended.

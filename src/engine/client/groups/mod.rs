@@ -11,7 +11,7 @@ use crate::abi::*;
 use crate::engine::{Channel, Done, Engine, Style};
 use crate::types::{Directives, Info, Map, Proc, Result, Set, Status, Text, Value, key};
 use crate::wire::group::{self, Formed, Layout, Post, TAKES_PART};
-use crate::wire::{Answer, Event, Reader, Request};
+use crate::wire::{Answer, Event, Format, Reader, Request};
 
 #[derive(Default)]
 pub(in crate::engine) struct Groups {
@@ -104,7 +104,7 @@ impl Engine {
     fn absorb_formed(&mut self, answer: Answer, layout: Layout) -> Result<Formed> {
         // A host that is a member of a group shares its server's store.
         let Some(server) = self.upstream() else {
-            return Formed::read(layout, &mut Reader::new(answer.data, crate::wire::Format::Plain));
+            return Formed::read(layout, &mut Reader::new(answer.data, Format::Plain));
         };
         let mut input = Reader::new(answer.data, server.format);
         let formed = Formed::read(layout, &mut input)?;

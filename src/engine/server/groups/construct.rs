@@ -279,12 +279,16 @@ impl Engine {
             })
             .collect();
         self.answer_construct(round, &formed, is_partial, &harvests);
-        unconnected.iter().for_each(|(proc, presence)| self.end_membership(&id, proc, presence.is_gone()));
+        for (proc, presence) in unconnected.iter() {
+            self.end_membership(&id, proc, presence.is_gone());
+        }
     }
 
     fn record_group(&mut self, id: &Text, group: Group) {
         // A member whose destruct has failed may use the name again before the others have tried theirs.
-        group.present.iter().for_each(|member| self.drop_member(id, member, false));
+        for member in &group.present {
+            self.drop_member(id, member, false);
+        }
         let groups = &mut self.server.groups;
         for member in &group.present {
             groups.by_member.entry(member.clone()).or_default().insert(id.clone());

@@ -109,7 +109,9 @@ impl Engine {
                 events.push(group::event(PMIX_GROUP_LEADER_FAILED, proc, id, invited, more));
             }
         }
-        events.into_iter().for_each(|event| self.announce_everywhere(event));
+        for event in events {
+            self.announce_everywhere(event);
+        }
         let mut invitations = std::mem::take(&mut self.server.groups.invitations);
         invitations.retain(|(leader, _), invitation| {
             !invitation.local.is_empty() || self.server.member(leader).is_some()

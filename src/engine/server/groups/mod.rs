@@ -73,7 +73,9 @@ impl Groups {
         if groups.is_empty() {
             self.by_name.remove(id);
         }
-        group.present.iter().for_each(|member| self.unlist(id, member));
+        for member in &group.present {
+            self.unlist(id, member);
+        }
         Some(group)
     }
 }
@@ -164,9 +166,9 @@ impl Engine {
         let event = |code| group::event(code, proc, id, group.members.clone(), Vec::new());
         let (events, all_local): (Vec<_>, _) =
             (leader_failed.into_iter().chain(ended).map(event).collect(), group.all_local);
-        events.into_iter().for_each(|event| {
+        for event in events {
             if all_local { self.announce_here(event) } else { self.announce_everywhere(event) }
-        });
+        }
         self.drop_member(id, proc, died);
     }
 
@@ -190,7 +192,9 @@ impl Engine {
         let is_idle = self.server.groups.by_member.is_empty() && self.server.groups.invitations.is_empty();
         let procs: Vec<_> =
             ranks.take_while(|_| !is_idle).map(|&rank| Proc::new(nspace.clone(), rank)).collect();
-        procs.iter().for_each(|proc| self.end_memberships(proc, Presence::Deregistered));
+        for proc in procs.iter() {
+            self.end_memberships(proc, Presence::Deregistered);
+        }
     }
 
     /// Those whom a group's destruct does not wait for, besides the ranks that are gone.

@@ -50,9 +50,11 @@ impl Engine {
                         Layout::WithMembers => out.raw(&self.members_jobs(&formed.members, caller)?),
                         Layout::Native => {
                             out.byte_object(&self.members_jobs(&formed.members, caller)?);
-                            harvests.iter().filter(|(nspace, _)| self.may_read(caller, nspace)).for_each(
-                                |(nspace, harvest)| _ = out.item(nspace).byte_object(harvest.bytes()),
-                            );
+                            for (nspace, harvest) in
+                                harvests.iter().filter(|(nspace, _)| self.may_read(caller, nspace))
+                            {
+                                out.item(nspace).byte_object(harvest.bytes());
+                            }
                         }
                         Layout::ContextOnly | Layout::WithPosts => {}
                     }

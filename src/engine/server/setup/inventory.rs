@@ -3,7 +3,7 @@
 use crate::engine::server::Call;
 use crate::engine::{Done, Engine};
 use crate::fabric::{Selection, Step};
-use crate::types::{Directives, Info, Result, Status, key};
+use crate::types::{Directives, Info, Result, Status, key, support};
 use crate::wire::{Answer, Request};
 
 /// PRRTE 3.0 unpacks its daemons' one-byte "has an inventory" flag into an uninitialised `int32_t`, so a launch on
@@ -30,7 +30,7 @@ impl Engine {
 
     fn refuse_unless_plugins(&self, directives: &[Info]) -> Result<()> {
         let may_be_theirs = !self.setups.fabric.plugins().is_empty();
-        if may_be_theirs { Ok(()) } else { directives.refuse_unhandled(crate::types::support::INVENTORY) }
+        if may_be_theirs { Ok(()) } else { directives.refuse_unhandled(support::INVENTORY) }
     }
 
     /// Lists this node's devices, and brings the inventory up to date with them.

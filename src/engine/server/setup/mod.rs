@@ -6,6 +6,7 @@ mod plugins;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use crate::abi::PMIX_RANK_WILDCARD;
 use crate::engine::{Done, Engine, Style, Then};
 use crate::fabric::{Delivery, Fabric, JobSetup, Plan, Plugin, Step, Subject};
 use crate::types::{Info, Map, Result, Settings, Status, Text};
@@ -65,7 +66,9 @@ impl Engine {
                 (registered.is_some(), registered.map(|job| job.image.placement()));
             let subject = Subject { setup, is_named: nspace.is_some(), registered };
             let own = fabric.prepare(subject, &infos, &environment);
-            nspace.iter().filter(|_| is_registered).for_each(|nspace| engine.publish_plan(nspace));
+            if is_registered && let Some(nspace) = &nspace {
+                engine.publish_plan(nspace);
+            }
 
             let job = nspace.clone();
             let finish = move |engine: &mut Self, output: Result<Vec<Info>>| {
@@ -141,7 +144,9 @@ impl Engine {
     }
 
     fn add_setup_data(&mut self, nspace: &Text, data: Vec<Info>) {
-        data.into_iter().for_each(|info| self.add_job_value(nspace, info.key, info.value));
+        for info in data {
+            self.add_job_value(nspace, info.key, info.value);
+        }
         self.publish_plan(nspace);
     }
 
@@ -183,7 +188,7 @@ impl Engine {
 
     fn activate(&mut self, nspace: Text, then: impl FnOnce(&mut Self, Result<()>) + Send + 'static) {
         let job = self.store.job(&nspace).filter(|_| !self.setups.fabric.plugins().is_empty());
-        let data = job.map(|job| job.stored_entries(crate::abi::PMIX_RANK_WILDCARD)).unwrap_or_default();
+        let data = job.map(|job| job.stored_entries(PMIX_RANK_WILDCARD)).unwrap_or_default();
         self.setups.entry(&nspace);
         self.consult(Step::Activate, Some(nspace.clone()), data, Vec::new(), move |engine, results| {
             if engine.setups.entry(&nspace).is_retired {
@@ -232,11 +237,15 @@ impl Engine {
             self.tear_down(nspace, |_| true);
             self.setups.jobs.remove(nspace);
         }
-        waiting.into_iter().for_each(|call| call(self, Err(Status::NOT_FOUND)));
+        for call in waiting {
+            call(self, Err(Status::NOT_FOUND));
+        }
     }
 
     pub(super) fn setup_finalized(&mut self) {
         let namespaces: Vec<_> = self.setups.jobs.keys().cloned().collect();
-        namespaces.iter().for_each(|nspace| self.tear_down(nspace, |_| true));
+        for nspace in namespaces.iter() {
+            self.tear_down(nspace, |_| true);
+        }
     }
 }

@@ -25,7 +25,9 @@ impl Engine {
         self.setups.fabric.add_plugin(plugin)?;
         let jobs = self.store.jobs().map(|(nspace, _)| nspace.clone());
         let pending: Vec<_> = jobs.filter(|nspace| self.setups.activation(nspace).is_none()).collect();
-        pending.iter().for_each(|nspace| self.publish_plan(nspace));
+        for nspace in pending.iter() {
+            self.publish_plan(nspace);
+        }
         Ok(())
     }
 
@@ -58,7 +60,9 @@ impl Engine {
         if self.setups.fabric.plugins().is_empty() {
             return then(self, Ok(results));
         }
-        nspace.iter().for_each(|nspace| self.setups.entry(nspace).is_busy = true);
+        if let Some(nspace) = &nspace {
+            self.setups.entry(nspace).is_busy = true;
+        }
         let plugins = self.setups.fabric.plugins().clone();
         self.advance(Round {
             task: Arc::new(Task { step, nspace, infos }),
