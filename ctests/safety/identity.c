@@ -1,7 +1,7 @@
 /* Who a peer is comes from the kernel, and one user learns nothing of another's job. */
 #include "safety.h"
 
-#include <sys/wait.h>
+#include <sys/stat.h>
 
 static _Atomic uid_t connected_as, published_as;
 static atomic_int connections;
@@ -75,6 +75,40 @@ BOTH(identity, the_owner_connects_after_an_impostor_and_the_host_gets_its_real_i
     run_ranks("job", 1, "alice_claims_to_be_root");
     CHECK(connections == 1 && connected_as == ALICE, "%d connections, the last as %u", connections, connected_as);
     CHECK(published_as == ALICE + 1, "the host was told of uid %u", published_as - 1);
+}
+
+static void on_tool(pmix_info_t *info, size_t n, pmix_tool_connection_cbfunc_t done, void *data)
+{
+    connected_as = find((infos_t){info, n}, PMIX_USERID)->data.uint32;
+    pmix_proc_t name = proc(formatted("tool%d", ++connections), 0);
+    done(PMIX_SUCCESS, &name, data);
+}
+
+static const pmix_server_module_t open_to_tools = {.tool_connected = on_tool};
+
+static infos_t foreign_tools(void)
+{
+    return concat(WITH(yes(PMIX_SERVER_TOOL_SUPPORT), yes(PMIX_SERVER_ALLOW_FOREIGN_TOOLS)), PLAIN);
+}
+
+BOTH(identity, another_users_tools_are_known_by_their_real_id_and_limited_in_number, .module = &open_to_tools,
+     .info = foreign_tools, .needs = NEEDS_ROOT)
+{
+    close(dial());
+    chmod(scratch, 0777);
+    pid_t tools = fork();
+    if (tools == 0) {
+        become(BOB);
+        for (int i = 0; i <= 64; i++) {
+            int peer = dial();
+            greet_as_tool(peer);
+            CHECK(is_welcomed(peer) == (i < 64), "tool %d was %s", i, i < 64 ? "refused" : "admitted");
+        }
+        pass();
+    }
+    join(tools);
+    CHECK(connections == 64 && connected_as == BOB, "%d tools, the last as %u", connections, connected_as);
+    check_still_serving();
 }
 
 static void meet(void)

@@ -40,16 +40,27 @@ bool send_all(int peer, const void *data, size_t size)
     return send(peer, data, size, MSG_NOSIGNAL) == (ssize_t) size;
 }
 
-void greet(int peer, const char *nspace, pmix_rank_t rank, uid_t claimed)
+static void send_greeting(int peer, uid_t claimed, const void *role_and_identity, size_t size)
 {
     static const char tail[] = "5.0.8\0v41\0\1hash";
     char greeting[400] = {0}, *end = mempcpy(greeting + 16, "native\0\0\0\0\10", 11);
     end = mempcpy(end, (uint32_t[]){claimed, claimed}, 8);
-    end = stpcpy(end + 1, nspace) + 1;
-    end = mempcpy(end, &(uint32_t){htonl(rank)}, 4);
+    end = mempcpy(end, role_and_identity, size);
     end = mempcpy(end, tail, sizeof tail);
     memcpy(greeting, (uint32_t[]){UINT32_MAX, UINT32_MAX, end - greeting - 16}, 12);
     send_all(peer, greeting, end - greeting);
+}
+
+void greet(int peer, const char *nspace, pmix_rank_t rank, uid_t claimed)
+{
+    char client[300] = {0}, *end = mempcpy(stpcpy(client + 1, nspace) + 1, &(uint32_t){htonl(rank)}, 4);
+    send_greeting(peer, claimed, client, end - client);
+}
+
+/* One that has no name yet, and says that it is root's. */
+void greet_as_tool(int peer)
+{
+    send_greeting(peer, 0, (uint8_t[9]){3}, 9);
 }
 
 bool is_welcomed(int peer)

@@ -23,6 +23,7 @@ address_t address_in(char **env); /* by the case's transport, from what PMIx_ser
 int dial(void);                   /* the server in this process, or in the parent of a fork */
 bool send_all(int peer, const void *data, size_t size);
 void greet(int peer, const char *nspace, pmix_rank_t rank, uid_t claimed);
+void greet_as_tool(int peer);
 bool is_welcomed(int peer);
 int admitted(const char *nspace, pmix_rank_t rank);
 bool is_closed(int peer); /* reads until the end, for at most PATIENCE */
