@@ -49,7 +49,7 @@ BOTH(limit, a_bad_value_is_refused_and_the_connection_lives)
     CHECK_STATUS(commit(peer, bomb, sizeof bomb), PMIX_ERR_OUT_OF_RESOURCE, "a huge plain length");
     CHECK_STATUS(commit(peer, hollow, sizeof hollow), PMIX_ERR_UNPACK_READ_PAST_END_OF_BUFFER, "a huge count");
     CHECK_STATUS(ask(peer, get_request(formatted("%01000d", 0), 0, "k")), PMIX_ERR_BAD_PARAM, "a huge name");
-    CHECK_STATUS(ask(peer, request(200)), PMIX_ERR_NOT_SUPPORTED, "an unknown command");
+    CHECK_STATUS(ask(peer, request(99)), PMIX_ERR_NOT_SUPPORTED, "an unknown command");
     CHECK_STATUS(commit(peer, (uint8_t[]){PMIX_BOOL, 1}, 2), PMIX_SUCCESS, "a good value");
 }
 
