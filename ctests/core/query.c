@@ -85,6 +85,23 @@ HOST_AND_CLIENT(bad_arguments)
     GIVES(ask(ABI, WITH(number(PMIX_NSPACE, 1)), &results), PMIX_ERR_BAD_PARAM);
 }
 
+CASE(query, limits)
+{
+    enum { KEYS = 65536 };
+    infos_t results;
+    pmix_query_t query = {.keys = calloc(KEYS + 2, sizeof(char *))};
+    put_text(PMIX_INTERNAL, "large", formatted("%0*d", 1 << 20, 0));
+    for (int i = 0; i < 65; i++) query.keys[i] = "large";
+    query.qualifiers = WITH(one_proc(PMIX_PROCID, me)).at;
+    query.nqual = 1;
+    GIVES(PMIx_Query_info(&query, 1, &results.at, &results.n), PMIX_ERR_OUT_OF_RESOURCE);
+    query.keys[2] = NULL;
+    OK(PMIx_Query_info(&query, 1, &results.at, &results.n));
+    CHECK(results.n == 2, "a repeated key gave %zu results", results.n);
+    for (int i = 0; i <= KEYS; i++) query.keys[i] = ABI;
+    GIVES(PMIx_Query_info(&query, 1, &results.at, &results.n), PMIX_ERR_OUT_OF_RESOURCE);
+}
+
 IN_CLIENT_CASE(query, standard_layout, .module = &answering)
 {
     pmix_query_t queries[] = {query_of("host.a", WITH(text("tag", "none"), yes(PMIX_QUERY_RESULTS))),
