@@ -4,8 +4,6 @@
 
 #include "cluster.h"
 
-#define OK(call) CHECK_STATUS(call, PMIX_SUCCESS, #call)
-#define GIVES(call, want) CHECK_STATUS(call, want, #call)
 #define ARGS(infos) (infos).at, (infos).n
 #define ALL PMIX_RANK_WILDCARD
 
@@ -14,11 +12,7 @@
     DEFINE_(group##_##name, SPEC_(#group "." #name, group##_##name, __VA_ARGS__); \
             SPEC_(#group "." #name "_over_tcp", group##_##name, .tcp = true, __VA_ARGS__))
 
-pmix_info_t array(const char *key, infos_t members);
-pmix_info_t rank_info(const char *key, pmix_rank_t rank);
-pmix_info_t timeout(int seconds);
 pmix_info_t required(pmix_info_t info);
-infos_t members(const pmix_value_t *value); /* of an array of infos */
 infos_t copy_of(const pmix_info_t *info, size_t n);
 bool in_list(const char *comma_list, const char *entry);
 

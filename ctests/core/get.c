@@ -52,13 +52,13 @@ TWO_WAY_CASE(get, every_level_of_two_applications, .info = named_n2)
 {
     add_nspace("job", 2, WITH(
         text(PMIX_NODE_MAP, "n1,n2"), text(PMIX_PROC_MAP, "0,2,4;1,3"),
-        array(PMIX_SESSION_INFO_ARRAY, WITH(number(PMIX_SESSION_ID, 7), number(PMIX_UNIV_SIZE, 64), number(PMIX_MAX_PROCS, 100))),
-        array(PMIX_JOB_INFO_ARRAY, WITH(number(PMIX_MAX_PROCS, 50))),
-        array(PMIX_APP_INFO_ARRAY, WITH(number(PMIX_APPNUM, 0), number(PMIX_APP_SIZE, 2), rank_info(PMIX_APPLDR, 0), text(PMIX_WDIR, "/first"))),
-        array(PMIX_APP_INFO_ARRAY, WITH(number(PMIX_APPNUM, 1), number(PMIX_APP_SIZE, 3), rank_info(PMIX_APPLDR, 2),
+        info_array(PMIX_SESSION_INFO_ARRAY, WITH(number(PMIX_SESSION_ID, 7), number(PMIX_UNIV_SIZE, 64), number(PMIX_MAX_PROCS, 100))),
+        info_array(PMIX_JOB_INFO_ARRAY, WITH(number(PMIX_MAX_PROCS, 50))),
+        info_array(PMIX_APP_INFO_ARRAY, WITH(number(PMIX_APPNUM, 0), number(PMIX_APP_SIZE, 2), rank_info(PMIX_APPLDR, 0), text(PMIX_WDIR, "/first"))),
+        info_array(PMIX_APP_INFO_ARRAY, WITH(number(PMIX_APPNUM, 1), number(PMIX_APP_SIZE, 3), rank_info(PMIX_APPLDR, 2),
                                         text(PMIX_WDIR, "/second"), number(PMIX_MAX_PROCS, 30))),
-        array(PMIX_NODE_INFO_ARRAY, WITH(text(PMIX_HOSTNAME, "n1"), number(PMIX_NODEID, 10), text(PMIX_HOSTNAME_ALIASES, "one,first"), text("rack", "left"))),
-        array(PMIX_PROC_INFO_ARRAY, WITH(rank_info(PMIX_RANK, 2), text(PMIX_LOCALITY_STRING, "somewhere")))));
+        info_array(PMIX_NODE_INFO_ARRAY, WITH(text(PMIX_HOSTNAME, "n1"), number(PMIX_NODEID, 10), text(PMIX_HOSTNAME_ALIASES, "one,first"), text("rack", "left"))),
+        info_array(PMIX_PROC_INFO_ARRAY, WITH(rank_info(PMIX_RANK, 2), text(PMIX_LOCALITY_STRING, "somewhere")))));
     add_client("job", 1);
     add_client("job", 3);
     add_job("other", 1);
@@ -202,14 +202,14 @@ ROLE(reads_resources)
 
 static pmix_info_t node_with(const char *name, pmix_info_t info)
 {
-    return array(PMIX_NODE_INFO_ARRAY, WITH(text(PMIX_HOSTNAME, name), info));
+    return info_array(PMIX_NODE_INFO_ARRAY, WITH(text(PMIX_HOSTNAME, name), info));
 }
 
 TWO_WAY_CASE(get, registered_resources, .info = named_n2)
 {
     struct op registered = {0}, removed = {0};
     infos_t resources = WITH(text("site", "for all"), node_with("n1", text("switch", "s1")), node_with("n2", text("switch", "s2")),
-                             array(PMIX_NODE_INFO_ARRAY, WITH(number(PMIX_NODEID, 9), text("switch", "s9"))));
+                             info_array(PMIX_NODE_INFO_ARRAY, WITH(number(PMIX_NODEID, 9), text("switch", "s9"))));
     OK(PMIx_server_register_resources(ARGS(resources), op_done, &registered));
     OK(await(&registered, "registering resources"));
     add_nspace("job", 1, WITH(text(PMIX_NODE_MAP, "n2,n1"), text(PMIX_PROC_MAP, "0;1")));
@@ -221,7 +221,7 @@ TWO_WAY_CASE(get, registered_resources, .info = named_n2)
     post("registered", 0);
     join(rank);
 
-    infos_t gone = WITH(yes("site"), array(PMIX_NODE_INFO_ARRAY, WITH(text(PMIX_HOSTNAME, "n1"))));
+    infos_t gone = WITH(yes("site"), info_array(PMIX_NODE_INFO_ARRAY, WITH(text(PMIX_HOSTNAME, "n1"))));
     OK(PMIx_server_deregister_resources(ARGS(gone), op_done, &removed));
     OK(await(&removed, "deregistering resources"));
     check_miss(proc("job", ALL), "site", PLAIN, PMIX_ERR_NOT_FOUND);
@@ -265,9 +265,9 @@ IN_CLIENT_CASE(get, null_key_and_null_proc)
     pmix_value_t *value;
     put_text(PMIX_LOCAL, "key", "value");
     OK(try_get(me, NULL, PLAIN, &value));
-    CHECK(is_text(find(members(value), "key"), "value") && find(members(value), PMIX_LOCAL_RANK), "the rank's keys are missing");
+    CHECK(is_text(find(infos_in(value), "key"), "value") && find(infos_in(value), PMIX_LOCAL_RANK), "the rank's keys are missing");
     OK(try_get(proc("job", ALL), NULL, PLAIN, &value));
-    CHECK(is_number(find(members(value), PMIX_JOB_SIZE), 1) && !find(members(value), "key"), "wrong keys of the job");
+    CHECK(is_number(find(infos_in(value), PMIX_JOB_SIZE), 1) && !find(infos_in(value), "key"), "wrong keys of the job");
     OK(PMIx_Get(NULL, PMIX_PROCID, NULL, 0, &value));
     CHECK(value->type == PMIX_PROC && same_proc(*value->data.proc, me), "wrong identity");
     OK(PMIx_Get(NULL, "key", NULL, 0, &value));

@@ -15,7 +15,7 @@ static pmix_status_t on_query(pmix_proc_t *caller, pmix_query_t *queries, size_t
             CHECK(strcmp(*key, PMIX_QUERY_STABLE_ABI_VERSION) != 0, "the host was asked for a key of the library");
             if (!strcmp(*key, "silent")) return PMIX_SUCCESS;
             if (!strcmp(*key, "forbidden")) return PMIX_ERR_NO_PERMISSIONS;
-            if (!strcmp(*key, "host.wrapped")) answer = array(PMIX_QUERY_RESULTS, WITH(answer));
+            if (!strcmp(*key, "host.wrapped")) answer = info_array(PMIX_QUERY_RESULTS, WITH(answer));
             else if (!strcmp(*key, PMIX_JOB_SIZE)) answer = number(*key, 99);
             else if (!strcmp(*key, PMIX_QUERY_SUPPORTED_KEYS)) answer = text(*key, "host.a,host.b");
             else if (!strcmp(*key, PMIX_QUERY_NAMESPACES)) answer = text(*key, "as the host says");
@@ -111,10 +111,10 @@ IN_CLIENT_CASE(query, standard_layout, .module = &answering)
     GIVES(await(&reply.op, "the query"), PMIX_ERR_PARTIAL_SUCCESS);
     CHECK(reply.infos.n == 3, "%zu results for three queries", reply.infos.n);
     for (int i = 0; i < 3; i++) CHECK(!strcmp(reply.infos.at[i].key, PMIX_QUERY_RESULTS), "result %d is not wrapped", i);
-    infos_t first = members(&reply.infos.at[0].value), second = members(&reply.infos.at[1].value),
-            third = members(&reply.infos.at[2].value);
+    infos_t first = infos_in(&reply.infos.at[0].value), second = infos_in(&reply.infos.at[1].value),
+            third = infos_in(&reply.infos.at[2].value);
     CHECK(first.n == 1 && !strcmp(first.at->key, PMIX_QUERY_QUALIFIERS), "the first query found something");
-    CHECK(second.n == 3 && is_text(find(members(&second.at->value), "tag"), "second") &&
+    CHECK(second.n == 3 && is_text(find(infos_in(&second.at->value), "tag"), "second") &&
               is_text(find(second, "host.a"), "second") && find(second, ABI), "wrong results of the second query");
     CHECK(third.n == 1 && is_text(find(third, "host.wrapped"), "job"), "wrong results of the third query");
 }
@@ -125,7 +125,7 @@ BARE_CASE(query, standard_layout_by_setting)
     setenv("PMIX_MCA_pmix_query_layout", "standard", 1);
     start_host();
     OK(ask(ABI, PLAIN, &results));
-    CHECK(find(members(find(results, PMIX_QUERY_RESULTS)), ABI), "the result is not wrapped");
+    CHECK(find(infos_in(find(results, PMIX_QUERY_RESULTS)), ABI), "the result is not wrapped");
     OK(ask(ABI, WITH(no(PMIX_QUERY_RESULTS)), &results));
     CHECK(find(results, ABI), "the qualifier does not beat the setting");
 }
@@ -134,7 +134,7 @@ IN_CLIENT_CASE(query, a_hosts_own_wrapping_is_passed_on, .module = &answering)
 {
     infos_t results;
     OK(ask("host.wrapped", PLAIN, &results));
-    CHECK(results.n == 1 && find(members(find(results, PMIX_QUERY_RESULTS)), "host.wrapped"), "the layout changed");
+    CHECK(results.n == 1 && find(infos_in(find(results, PMIX_QUERY_RESULTS)), "host.wrapped"), "the layout changed");
 }
 
 ROLE(queries_held_data)
@@ -195,10 +195,10 @@ BARE_ROLE(looks_for_servers)
     infos_t results;
     OK(PMIx_tool_init(&me, ARGS(WITH(yes(PMIX_TOOL_DO_NOT_CONNECT), text(PMIX_SERVER_TMPDIR, scratch), text(PMIX_SYSTEM_TMPDIR, scratch)))));
     OK(ask(PMIX_QUERY_AVAIL_SERVERS, PLAIN, &results));
-    infos_t server = members(find(results, PMIX_SERVER_INFO_ARRAY));
+    infos_t server = infos_in(find(results, PMIX_SERVER_INFO_ARRAY));
     CHECK(results.n == 1 && is_text(&server.at->value, "host") && find(server, PMIX_SERVER_PIDINFO)->data.pid == getppid(), "wrong servers");
     OK(ask(PMIX_QUERY_AVAIL_SERVERS, WITH(yes(PMIX_QUERY_RESULTS)), &results));
-    CHECK(members(find(members(&results.at->value), PMIX_QUERY_AVAIL_SERVERS)).n == 1, "wrong servers in the Standard's layout");
+    CHECK(infos_in(find(infos_in(&results.at->value), PMIX_QUERY_AVAIL_SERVERS)).n == 1, "wrong servers in the Standard's layout");
     post("found", 0);
     await_post("ended", 0);
     GIVES(ask(PMIX_QUERY_AVAIL_SERVERS, PLAIN, &results), PMIX_ERR_NOT_FOUND);
@@ -231,7 +231,7 @@ ROLE(queries_attributes)
     infos_t results;
     OK(ask(PMIX_QUERY_ATTRIBUTE_SUPPORT ",PMIx_Get,PMIx_Allocation_request_nb",
            WITH(yes(PMIX_CLIENT_ATTRIBUTES), yes(PMIX_HOST_ATTRIBUTES), no(PMIX_TOOL_ATTRIBUTES)), &results));
-    infos_t get = members(find(results, "PMIx_Get")), allocate = members(find(results, "PMIx_Allocation_request_nb"));
+    infos_t get = infos_in(find(results, "PMIx_Get")), allocate = infos_in(find(results, "PMIx_Allocation_request_nb"));
     CHECK(results.n == 2 && get.n == 2, "wrong number of functions or levels");
     CHECK(NAMES(find(get, PMIX_CLIENT_ATTRIBUTES), PMIX_OPTIONAL, PMIX_BOOL), "PMIx_Get lacks PMIX_OPTIONAL");
     CHECK(find(get, PMIX_HOST_ATTRIBUTES)->type == PMIX_UNDEF, "the host registered nothing for PMIx_Get");
@@ -245,7 +245,7 @@ ROLE(queries_attributes)
     }
 
     OK(ask(PMIX_QUERY_ATTRIBUTE_SUPPORT ",PMIx_server_init", PLAIN, &results));
-    CHECK(NAMES(find(members(&results.at->value), PMIX_SERVER_ATTRIBUTES), PMIX_SERVER_TMPDIR, PMIX_STRING), "no levels is not all");
+    CHECK(NAMES(find(infos_in(&results.at->value), PMIX_SERVER_ATTRIBUTES), PMIX_SERVER_TMPDIR, PMIX_STRING), "no levels is not all");
     GIVES(ask(PMIX_QUERY_ATTRIBUTE_SUPPORT ",PMIx_Nothing", PLAIN, &results), PMIX_ERR_NOT_FOUND);
 }
 
@@ -254,10 +254,10 @@ ROLE(queries_host_attributes)
 {
     infos_t results;
     OK(ask(PMIX_QUERY_ATTRIBUTE_SUPPORT, WITH(text(PMIX_HOST_ATTRIBUTES, "PMIx_Spawn")), &results));
-    infos_t functions = members(find(results, PMIX_QUERY_ATTRIBUTE_SUPPORT));
+    infos_t functions = infos_in(find(results, PMIX_QUERY_ATTRIBUTE_SUPPORT));
     CHECK(functions.n == 1 && NAMES(find(functions, "PMIx_Spawn"), PMIX_WDIR, PMIX_STRING), "wrong attributes of PMIx_Spawn");
     OK(ask(PMIX_QUERY_ATTRIBUTE_SUPPORT, WITH(yes(PMIX_HOST_FUNCTIONS)), &results));
-    CHECK(in_list(members(&results.at->value).at->value.data.string, "PMIx_Spawn"), "PMIx_Spawn is not listed");
+    CHECK(in_list(infos_in(&results.at->value).at->value.data.string, "PMIx_Spawn"), "PMIx_Spawn is not listed");
 }
 
 CASE(query, attribute_support)

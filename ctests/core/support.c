@@ -2,38 +2,10 @@
 
 #include <fcntl.h>
 
-pmix_info_t array(const char *key, infos_t members)
-{
-    pmix_info_t info = typed(key, PMIX_DATA_ARRAY);
-    info.value.data.darray = malloc(sizeof(pmix_data_array_t));
-    *info.value.data.darray = (pmix_data_array_t){PMIX_INFO, members.n, concat(members, PLAIN).at};
-    return info;
-}
-
-pmix_info_t rank_info(const char *key, pmix_rank_t rank)
-{
-    pmix_info_t info = number(key, rank);
-    info.value.type = PMIX_PROC_RANK;
-    return info;
-}
-
-pmix_info_t timeout(int seconds)
-{
-    pmix_info_t info = typed(PMIX_TIMEOUT, PMIX_INT);
-    info.value.data.integer = seconds;
-    return info;
-}
-
 pmix_info_t required(pmix_info_t info)
 {
     info.flags = PMIX_INFO_REQD;
     return info;
-}
-
-infos_t members(const pmix_value_t *value)
-{
-    CHECK(value && value->type == PMIX_DATA_ARRAY && value->data.darray->type == PMIX_INFO, "not an array of infos");
-    return (infos_t){value->data.darray->array, value->data.darray->size};
 }
 
 infos_t copy_of(const pmix_info_t *info, size_t n)

@@ -23,7 +23,6 @@ const void *as_loaded(const struct sample *sample); /* the argument of PMIx_Valu
 char *packed_hex(const void *elements, int32_t count, pmix_data_type_t type); /* caller frees */
 
 #define DATA_CASE(name) BARE_CASE(data, name, .leak_free = true)
-#define OK(call) CHECK_STATUS(call, PMIX_SUCCESS, #call)
 #define TRUE(condition) CHECK(condition, "line %d: %s", __LINE__, #condition)
 #define SAME(a, b) TRUE(strcmp(a, b) == 0)
 

@@ -6,10 +6,8 @@
 
 #define KEY_VARIABLE "OMPI_MCA_orte_precondition_transports"
 
-pmix_info_t nested(const char *key, infos_t infos);
 pmix_info_t ports_request(const char *id, const char *type, unsigned per_rank);
 infos_t maps(const char *nodes, const char *ranks);
-infos_t infos_in(const pmix_value_t *array);
 
 /* PMIx_server_setup_application and PMIx_server_collect_inventory; the results are copies. */
 pmix_status_t try_prepare(const char *nspace, infos_t request, infos_t *output);
@@ -23,7 +21,5 @@ pmix_status_t try_fork(const char *nspace, pmix_rank_t rank, char ***env);
 void ship(const char *name, infos_t infos);
 infos_t shipped(const char *name);
 
-const char *read_file(const char *path);
-void write_file(const char *path, const char *contents);
 
 #endif

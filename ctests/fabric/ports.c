@@ -71,7 +71,7 @@ static infos_t loopback_pool(void)
 static infos_t mock_inventory(unsigned node)
 {
     const char *address = formatted("127.%u.%u.%u", 1 + getpid() / 256 % 200, getpid() % 256, node + 1);
-    pmix_info_t device = nested(PMIX_FABRIC_DEVICE, WITH(text(PMIX_FABRIC_DEVICE_NAME, "lo"),
+    pmix_info_t device = info_array(PMIX_FABRIC_DEVICE, WITH(text(PMIX_FABRIC_DEVICE_NAME, "lo"),
                                                          text("ferropmix.fabdev.ip", address)));
     return concat(WITH(text(PMIX_HOSTNAME, formatted("node%u", node)), device), PLAIN);
 }
@@ -139,11 +139,11 @@ CASE(fabric, failed_request_holds_no_ports, .info = small_pool)
 {
     infos_t greedy = concat(two_ranks(ports_request("u", "udp", 5)), WITH(ports_request("t", "tcp", 3)));
     CHECK_STATUS(try_prepare("greedy", greedy, NULL), PMIX_ERR_OUT_OF_RESOURCE, "too many ports");
-    pmix_info_t nameless = nested(PMIX_ALLOC_FABRIC, WITH(number(PMIX_ALLOC_FABRIC_ENDPTS, 1)));
+    pmix_info_t nameless = info_array(PMIX_ALLOC_FABRIC, WITH(number(PMIX_ALLOC_FABRIC_ENDPTS, 1)));
     CHECK_STATUS(try_prepare("job", two_ranks(nameless), NULL), PMIX_ERR_BAD_PARAM, "a request without an id");
     CHECK_STATUS(try_prepare("job", WITH(ports_request("t", "tcp", 1)), NULL), PMIX_ERR_BAD_PARAM, "no maps");
 
-    pmix_info_t shared = nested(PMIX_ALLOC_FABRIC, WITH(text(PMIX_ALLOC_FABRIC_ID, "t"),
+    pmix_info_t shared = info_array(PMIX_ALLOC_FABRIC, WITH(text(PMIX_ALLOC_FABRIC_ID, "t"),
                                                         number(PMIX_ALLOC_FABRIC_ENDPTS_NODE, 1)));
     place("job", prepare("job", concat(two_ranks(ports_request("u", "udp", 5)), WITH(shared))));
     CHECK_TEXT(endpoint("job", 1, 0), "udp://here:305");

@@ -241,7 +241,7 @@ BARE_CASE(provider, silent_one_times_out)
 static pmix_status_t report_device(void *context, const char *nspace, const pmix_info_t *info, size_t ninfo,
                                    pmix_info_cbfunc_t done, void *cbdata)
 {
-    pmix_info_t device = nested(PMIX_FABRIC_DEVICE, WITH(text(PMIX_FABRIC_IDENTIFIER, "Mock-1")));
+    pmix_info_t device = info_array(PMIX_FABRIC_DEVICE, WITH(text(PMIX_FABRIC_IDENTIFIER, "Mock-1")));
     done(PMIX_SUCCESS, &device, 1, cbdata, NULL, NULL);
     return PMIX_SUCCESS;
 }

@@ -1,16 +1,8 @@
 #include "fabric.h"
 
-pmix_info_t nested(const char *key, infos_t infos)
-{
-    pmix_info_t info = typed(key, PMIX_DATA_ARRAY);
-    info.value.data.darray = malloc(sizeof(pmix_data_array_t));
-    *info.value.data.darray = (pmix_data_array_t){PMIX_INFO, infos.n, concat(infos, PLAIN).at};
-    return info;
-}
-
 pmix_info_t ports_request(const char *id, const char *type, unsigned per_rank)
 {
-    return nested(PMIX_ALLOC_FABRIC, WITH(text(PMIX_ALLOC_FABRIC_ID, id), text(PMIX_ALLOC_FABRIC_TYPE, type),
+    return info_array(PMIX_ALLOC_FABRIC, WITH(text(PMIX_ALLOC_FABRIC_ID, id), text(PMIX_ALLOC_FABRIC_TYPE, type),
                                           number(PMIX_ALLOC_FABRIC_ENDPTS, per_rank)));
 }
 
@@ -20,12 +12,6 @@ infos_t maps(const char *nodes, const char *ranks)
     CHECK_STATUS(PMIx_generate_regex(nodes, &node_map), PMIX_SUCCESS, "PMIx_generate_regex");
     CHECK_STATUS(PMIx_generate_ppn(ranks, &proc_map), PMIX_SUCCESS, "PMIx_generate_ppn");
     return concat(WITH(text(PMIX_NODE_MAP, node_map), text(PMIX_PROC_MAP, proc_map)), PLAIN);
-}
-
-infos_t infos_in(const pmix_value_t *array)
-{
-    CHECK(array && array->type == PMIX_DATA_ARRAY && array->data.darray->type == PMIX_INFO, "no array of infos");
-    return (infos_t){array->data.darray->array, array->data.darray->size};
 }
 
 struct answer {
@@ -113,21 +99,4 @@ infos_t shipped(const char *name)
     int32_t count = MOST_INFOS;
     CHECK_STATUS(PMIx_Data_unpack(NULL, &buffer, infos, &count, PMIX_INFO), PMIX_SUCCESS, "PMIx_Data_unpack");
     return (infos_t){infos, count};
-}
-
-const char *read_file(const char *path)
-{
-    char *contents = NULL;
-    size_t capacity;
-    FILE *file = fopen(path, "r");
-    CHECK(file, "cannot read %s", path);
-    bool is_empty = getdelim(&contents, &capacity, '\0', file) < 0;
-    fclose(file);
-    return is_empty ? "" : contents;
-}
-
-void write_file(const char *path, const char *contents)
-{
-    FILE *file = fopen(path, "w");
-    CHECK(file && fputs(contents, file) >= 0 && fclose(file) == 0, "cannot write %s", path);
 }

@@ -31,7 +31,7 @@ BARE_CASE(fabric, key_is_fresh_for_each_job_and_never_logged)
     const char *keys[] = {
         key_of("a", WITH(yes(PMIX_SETUP_APP_ALL))),
         key_of("b", WITH(yes(PMIX_SETUP_APP_NONENVARS))),
-        key_of("c", WITH(nested(PMIX_ALLOC_FABRIC, WITH(text(PMIX_ALLOC_FABRIC_ID, "c.net"),
+        key_of("c", WITH(info_array(PMIX_ALLOC_FABRIC, WITH(text(PMIX_ALLOC_FABRIC_ID, "c.net"),
                                                         yes(PMIX_ALLOC_FABRIC_SEC_KEY))))),
         key_of("d", WITH(bytes(PMIX_ALLOC_FABRIC_SEC_KEY, "", 0))),
     };
@@ -143,12 +143,12 @@ static pmix_info_t of_rank(pmix_rank_t rank, infos_t more)
 {
     pmix_info_t first = typed(PMIX_RANK, PMIX_PROC_RANK);
     first.value.data.rank = rank;
-    return nested(PMIX_PROC_INFO_ARRAY, concat(WITH(first), more));
+    return info_array(PMIX_PROC_INFO_ARRAY, concat(WITH(first), more));
 }
 
 static pmix_info_t application(unsigned index, unsigned leader, unsigned size, const char *argv)
 {
-    return nested(PMIX_APP_INFO_ARRAY, WITH(number(PMIX_APPNUM, index), number(PMIX_APPLDR, leader),
+    return info_array(PMIX_APP_INFO_ARRAY, WITH(number(PMIX_APPNUM, index), number(PMIX_APPLDR, leader),
                                             number(PMIX_APP_SIZE, size), text(PMIX_APP_ARGV, argv),
                                             text(PMIX_WDIR, formatted("/work%u", index))));
 }
@@ -262,7 +262,7 @@ CASE(fabric, data_may_describe_ranks)
     add_job("job", 2);
     refused(text(PMIX_PROC_INFO_ARRAY, "not an array"));
     setup("job", concat(maps("elsewhere", "0"), WITH(of_rank(0, WITH(number("test.slot", 10))),
-                                                     nested(PMIX_JOB_INFO_ARRAY, WITH(text("test.key", "value"))))));
+                                                     info_array(PMIX_JOB_INFO_ARRAY, WITH(text("test.key", "value"))))));
     setup("job", WITH(of_rank(1, WITH(number("test.slot", 11)))));
     run_ranks("job", 2, "finds_delivered_description");
 }

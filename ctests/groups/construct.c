@@ -234,7 +234,7 @@ ROLE(waits_in_vain)
         if (optional) construct(RANKS(0, 1, 2), WITH(yes(PMIX_GROUP_OPTIONAL)), PMIX_ERR_TIMEOUT);
         return post("over", 2);
     }
-    infos_t results = construct(RANKS(0, 1, 2), WITH(seconds(1), (optional ? yes : no)(PMIX_GROUP_OPTIONAL)),
+    infos_t results = construct(RANKS(0, 1, 2), WITH(timeout(1), (optional ? yes : no)(PMIX_GROUP_OPTIONAL)),
                                 optional ? PMIX_ERR_PARTIAL_SUCCESS : PMIX_ERR_TIMEOUT);
     post("over", me.rank);
     await_post("over", 2);

@@ -24,8 +24,6 @@ void destruct(pmix_status_t want);
 void fence_team(void);
 
 pmix_info_t size_info(const char *key, size_t value);
-pmix_info_t seconds(int value); /* PMIX_TIMEOUT */
-pmix_info_t info_array(const char *key, infos_t entries);
 pmix_info_t qualifier(pmix_info_t info);
 
 void check_procs(const pmix_value_t *value, procs_t want, const char *what);

@@ -37,7 +37,7 @@ ROLE(invitation)
         add('A', CODES(PMIX_GROUP_INVITE_ACCEPTED), WITH(yes(PMIX_EVENT_HDLR_FIRST)));
         probe('D')->reply = how == DECLINES_AND_LEADER_ABORTS ? PMIX_GROUP_CONSTRUCT_ABORT : PMIX_SUCCESS;
         add('D', CODES(PMIX_GROUP_INVITE_DECLINED, PMIX_GROUP_INVITE_FAILED), PLAIN);
-        infos_t terms = WITH(yes(PMIX_GROUP_ASSIGN_CONTEXT_ID), seconds(is_silent ? 1 : 0),
+        infos_t terms = WITH(yes(PMIX_GROUP_ASSIGN_CONTEXT_ID), timeout(is_silent ? 1 : 0),
                              (how == IS_SILENT_BUT_OPTIONAL ? yes : no)(PMIX_GROUP_OPTIONAL));
         await_post("ready", 1);
         CHECK_STATUS(PMIx_Group_invite(TEAM, RANKS(PMIX_RANK_WILDCARD).at, 1, terms.at, terms.n, &results.at, &results.n),
@@ -142,7 +142,7 @@ NODES_CASE(invite, leader_dies_on_another_node, .parameter = true)
 
 ROLE(joins_in_vain)
 {
-    pmix_info_t limit = seconds(1);
+    pmix_info_t limit = timeout(1);
     CHECK_STATUS(PMIx_Group_join(TEAM, RANKS(1).at, PMIX_GROUP_ACCEPT, &limit, 1, NULL, NULL), PMIX_ERR_TIMEOUT,
                  "PMIx_Group_join");
 }

@@ -58,7 +58,7 @@ VARIANT(group, of_two_users_needs_the_host, which_consents, .needs = NEEDS_ROOT,
 BARE_ROLE(names_a_member_who_never_calls)
 {
     init_as_registered();
-    construct(BOTH_JOBS, WITH(yes(PMIX_GROUP_OPTIONAL), seconds(1)), PMIX_ERR_PARTIAL_SUCCESS);
+    construct(BOTH_JOBS, WITH(yes(PMIX_GROUP_OPTIONAL), timeout(1)), PMIX_ERR_PARTIAL_SUCCESS);
     CHECK_STATUS(read_other_job(), PMIX_ERR_NO_PERMISSIONS, "reading the other user's job");
     CHECK_STATUS(PMIx_Finalize(NULL, 0), PMIX_SUCCESS, "PMIx_Finalize");
 }

@@ -59,13 +59,6 @@ CASE(set, grows_and_ends_with_its_job)
     CHECK(probe('H')->calls == 0, "the host's default handler heard of a set");
 }
 
-static pmix_info_t rank_info(const char *key, pmix_rank_t rank)
-{
-    pmix_info_t info = typed(key, PMIX_PROC_RANK);
-    info.value.data.rank = rank;
-    return info;
-}
-
 static pmix_info_t application(uint32_t number_in_job, pmix_rank_t first, uint32_t size, const char *set)
 {
     return info_array(PMIX_APP_INFO_ARRAY, WITH(number(PMIX_APPNUM, number_in_job), rank_info(PMIX_APPLDR, first),

@@ -60,21 +60,6 @@ pmix_info_t size_info(const char *key, size_t value)
     return info;
 }
 
-pmix_info_t seconds(int value)
-{
-    pmix_info_t info = typed(PMIX_TIMEOUT, PMIX_INT);
-    info.value.data.integer = value;
-    return info;
-}
-
-pmix_info_t info_array(const char *key, infos_t entries)
-{
-    pmix_info_t info = typed(key, PMIX_DATA_ARRAY);
-    info.value.data.darray = malloc(sizeof(pmix_data_array_t));
-    *info.value.data.darray = (pmix_data_array_t){PMIX_INFO, entries.n, concat(entries, PLAIN).at};
-    return info;
-}
-
 pmix_info_t qualifier(pmix_info_t info)
 {
     info.flags |= PMIX_INFO_QUALIFIER;

@@ -85,6 +85,8 @@ _Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)
         pmix_status_t got_ = (call);                                  \
         CHECK(got_ == (want), "%s: got %d, want " #want, what, got_); \
     } while (0)
+#define OK(call) CHECK_STATUS(call, PMIX_SUCCESS, #call)
+#define GIVES(call, want) CHECK_STATUS(call, want, #call)
 
 extern const char *_Atomic doing; /* named in the reason if the case runs out of time */
 extern const char *scratch;       /* directory private to this case and its clients */
@@ -131,11 +133,23 @@ pmix_info_t envar(const char *key, const char *name, const char *value, char sep
 pmix_info_t one_proc(const char *key, pmix_proc_t value);
 pmix_info_t proc_array(const char *key, const pmix_proc_t *values, size_t n);
 #define PROCS(key, ...) proc_array(key, LIST_(pmix_proc_t, __VA_ARGS__))
+pmix_info_t info_array(const char *key, infos_t entries);
+pmix_info_t rank_info(const char *key, pmix_rank_t rank);
+pmix_info_t timeout(int seconds);
+infos_t infos_in(const pmix_value_t *array);
 infos_t concat(infos_t a, infos_t b);
 
 const pmix_value_t *find(infos_t infos, const char *key); /* NULL if absent */
 bool is_text(const pmix_value_t *value, const char *want);
 bool is_number(const pmix_value_t *value, uint32_t want);
+
+/* ---- Files (files.c) ---- */
+
+void write_file(const char *path, const char *text);
+char *read_file(const char *path);
+char *try_read_file(const char *path); /* NULL if it cannot be read */
+bool is_there(const char *path);       /* a dangling link is */
+int count_entries(const char *directory);
 
 /* ---- Completions of non-blocking calls (support.c) ---- */
 

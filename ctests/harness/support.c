@@ -77,6 +77,34 @@ pmix_info_t proc_array(const char *key, const pmix_proc_t *values, size_t n)
     return INFO(key, PMIX_DATA_ARRAY, darray, duplicate(&array, sizeof array));
 }
 
+pmix_info_t info_array(const char *key, infos_t entries)
+{
+    pmix_info_t info = typed(key, PMIX_DATA_ARRAY);
+    info.value.data.darray = malloc(sizeof(pmix_data_array_t));
+    *info.value.data.darray = (pmix_data_array_t){PMIX_INFO, entries.n, concat(entries, PLAIN).at};
+    return info;
+}
+
+pmix_info_t rank_info(const char *key, pmix_rank_t rank)
+{
+    pmix_info_t info = number(key, rank);
+    info.value.type = PMIX_PROC_RANK;
+    return info;
+}
+
+pmix_info_t timeout(int seconds)
+{
+    pmix_info_t info = typed(PMIX_TIMEOUT, PMIX_INT);
+    info.value.data.integer = seconds;
+    return info;
+}
+
+infos_t infos_in(const pmix_value_t *array)
+{
+    CHECK(array && array->type == PMIX_DATA_ARRAY && array->data.darray->type == PMIX_INFO, "no array of infos");
+    return (infos_t){array->data.darray->array, array->data.darray->size};
+}
+
 infos_t concat(infos_t a, infos_t b)
 {
     infos_t both = {calloc(a.n + b.n + 1, sizeof(pmix_info_t)), a.n + b.n};

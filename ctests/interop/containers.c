@@ -31,12 +31,6 @@ static void run_beside_a_plain_rank(const char *role, struct launch how)
     CHECK(fstat(STDERR_FILENO, &output) == 0 && output.st_size == 0, "something was printed");
 }
 
-static void write_file(const char *path, const char *text)
-{
-    FILE *file = fopen(path, "w");
-    CHECK(file && fputs(text, file) >= 0 && fclose(file) == 0, "cannot write %s: %m", path);
-}
-
 /* The scratch folder stays reachable as the working directory, even where /tmp is hidden. */
 static void enter_container(int namespaces)
 {

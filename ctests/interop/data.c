@@ -9,21 +9,6 @@ static void check_number(pmix_proc_t owner, const char *key, pmix_data_type_t ty
           value->type, want, type);
 }
 
-static pmix_info_t nested(const char *key, infos_t info)
-{
-    pmix_info_t outer = typed(key, PMIX_DATA_ARRAY);
-    outer.value.data.darray = malloc(sizeof(pmix_data_array_t));
-    *outer.value.data.darray = (pmix_data_array_t){PMIX_INFO, info.n, concat(info, PLAIN).at};
-    return outer;
-}
-
-static pmix_info_t rank_as(const char *key, pmix_rank_t rank)
-{
-    pmix_info_t info = number(key, rank);
-    info.value.type = PMIX_PROC_RANK;
-    return info;
-}
-
 ROLE(reads_job_data)
 {
     char here[256] = "";
@@ -48,12 +33,12 @@ ROLE(reads_job_data)
 
 MATRIX_CASE(job_data)
 {
-    infos_t info = WITH(nested(PMIX_APP_INFO_ARRAY, WITH(number(PMIX_APPNUM, 0), number(PMIX_APP_SIZE, 3), text(PMIX_WDIR, "/work"))));
+    infos_t info = WITH(info_array(PMIX_APP_INFO_ARRAY, WITH(number(PMIX_APPNUM, 0), number(PMIX_APP_SIZE, 3), text(PMIX_WDIR, "/work"))));
     for (pmix_rank_t rank = 0; rank < 3; rank++) {
         pmix_info_t local_rank = typed(PMIX_LOCAL_RANK, PMIX_UINT16);
         local_rank.value.data.uint16 = rank;
-        info = concat(info, WITH(nested(PMIX_PROC_INFO_ARRAY, WITH(rank_as(PMIX_RANK, rank), number(PMIX_APPNUM, 0), local_rank,
-                                                                   rank_as(PMIX_GLOBAL_RANK, 100 + rank)))));
+        info = concat(info, WITH(info_array(PMIX_PROC_INFO_ARRAY, WITH(rank_info(PMIX_RANK, rank), number(PMIX_APPNUM, 0), local_rank,
+                                                                   rank_info(PMIX_GLOBAL_RANK, 100 + rank)))));
     }
     add_job_with("job", 3, info);
     run_ranks("job", 3, "reads_job_data");

@@ -14,8 +14,6 @@ void define_node_pairs(struct spec spec);
 #define NODE_PAIR_CASE(title, ...) \
     DEFINE_(nodes_##title, define_node_pairs((struct spec){.name = "nodes." #title, .body = nodes_##title, __VA_ARGS__}))
 
-#define OK(call) CHECK_STATUS(call, PMIX_SUCCESS, #call)
-
 void put(const char *key, pmix_value_t value);
 const pmix_value_t *get(pmix_proc_t owner, const char *key);
 void fence(bool collect);

@@ -17,11 +17,6 @@ static void make_directory(const char *path, uid_t owner, gid_t group, mode_t mo
     CHECK(mkdir(path, mode) == 0 && chmod(path, mode) == 0 && chown(path, owner, group) == 0, "mkdir %s: %m", path);
 }
 
-static bool is_there(const char *path)
-{
-    return lstat(path, &(struct stat){0}) == 0;
-}
-
 /* It goes when this rank ends, or with `target` a wildcard when its job does. */
 static void order(pmix_proc_t target, const char *key, const char *name, infos_t more)
 {

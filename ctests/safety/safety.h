@@ -48,7 +48,6 @@ void publish_value(const char *key, const void *data, size_t size); /* put and c
 pmix_status_t try_get(const char *nspace, pmix_rank_t rank, const char *key, infos_t directives);
 void check_still_serving(void); /* runs a new job of two ranks */
 void kill_and_reap(pid_t process);
-int count_entries(const char *directory);
 size_t heap_in_use(void);
 char *log_so_far(void);
 

@@ -1,7 +1,6 @@
 /* Jobs of other users, a job that shows a server to be well, and measures of this process. */
 #include "safety.h"
 
-#include <dirent.h>
 #include <grp.h>
 #include <malloc.h>
 #include <sys/stat.h>
@@ -62,16 +61,6 @@ void kill_and_reap(pid_t process)
 {
     kill(process, SIGKILL);
     reap(process);
-}
-
-int count_entries(const char *directory)
-{
-    DIR *listing = opendir(directory);
-    CHECK(listing, "cannot list %s: %m", directory);
-    int count = -2;
-    while (readdir(listing)) count++;
-    closedir(listing);
-    return count;
 }
 
 size_t heap_in_use(void)

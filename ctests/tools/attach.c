@@ -10,7 +10,7 @@
 
 static char *uri_of(const char *server)
 {
-    return strtok(contents(rendezvous_file(server)), "\n");
+    return strtok(read_file(rendezvous_file(server)), "\n");
 }
 
 static void reaches(const char *server, infos_t info)
@@ -53,30 +53,30 @@ BARE_CASE(tool, attaches_in_every_way)
     end_server(b, "b.with.dots");
     reaches("a", WITH(yes(PMIX_CONNECT_SYSTEM_FIRST)));
     reaches("a", PLAIN);
-    FAILS(tool_init(WITH(yes(PMIX_CONNECT_TO_SYSTEM))), PMIX_ERR_UNREACH);
-    FAILS(tool_init(WITH(pid_of(b))), PMIX_ERR_UNREACH);
+    GIVES(tool_init(WITH(yes(PMIX_CONNECT_TO_SYSTEM))), PMIX_ERR_UNREACH);
+    GIVES(tool_init(WITH(pid_of(b))), PMIX_ERR_UNREACH);
     end_server(a, "a");
 }
 
 BARE_CASE(tool, refuses_bad_directives)
 {
     const char *uri = "s.0;tcp4://127.0.0.1:0";
-    FAILS(tool_init(WITH(text(PMIX_SERVER_URI, uri), text(PMIX_TCP_URI, uri))), PMIX_ERR_BAD_PARAM);
-    FAILS(tool_init(WITH(text(PMIX_SERVER_URI, "nonsense"))), PMIX_ERR_BAD_PARAM);
-    FAILS(tool_init(WITH(text(PMIX_CONNECTION_ORDER, "PMIX_TIMEOUT"))), PMIX_ERR_BAD_PARAM);
-    FAILS(tool_init(WITH(number(PMIX_TOOL_RANK, 1))), PMIX_ERR_BAD_PARAM);
+    GIVES(tool_init(WITH(text(PMIX_SERVER_URI, uri), text(PMIX_TCP_URI, uri))), PMIX_ERR_BAD_PARAM);
+    GIVES(tool_init(WITH(text(PMIX_SERVER_URI, "nonsense"))), PMIX_ERR_BAD_PARAM);
+    GIVES(tool_init(WITH(text(PMIX_CONNECTION_ORDER, "PMIX_TIMEOUT"))), PMIX_ERR_BAD_PARAM);
+    GIVES(tool_init(WITH(number(PMIX_TOOL_RANK, 1))), PMIX_ERR_BAD_PARAM);
     CHECK(mkfifo("fifo", 0600) == 0, "mkfifo");
-    FAILS(tool_init(WITH(text(PMIX_TOOL_ATTACHMENT_FILE, "fifo"))), PMIX_ERR_UNREACH);
+    GIVES(tool_init(WITH(text(PMIX_TOOL_ATTACHMENT_FILE, "fifo"))), PMIX_ERR_UNREACH);
     CHECK(!PMIx_Initialized() && !PMIx_tool_is_connected(), "a failed init left the library up");
 
     pmix_proc_t *servers, nobody = proc("nobody", 0);
     size_t count;
-    FAILS(PMIx_tool_finalize(), PMIX_ERR_INIT);
-    FAILS(attach(PLAIN, NULL), PMIX_ERR_INIT);
-    FAILS(PMIx_tool_get_servers(&servers, &count), PMIX_ERR_INIT);
-    FAILS(PMIx_tool_set_server(&nobody, NULL, 0), PMIX_ERR_INIT);
-    FAILS(PMIx_tool_disconnect(&nobody), PMIX_ERR_INIT);
-    FAILS(PMIx_tool_set_server_module((pmix_server_module_t *) &tool_module), PMIX_ERR_INIT);
+    GIVES(PMIx_tool_finalize(), PMIX_ERR_INIT);
+    GIVES(attach(PLAIN, NULL), PMIX_ERR_INIT);
+    GIVES(PMIx_tool_get_servers(&servers, &count), PMIX_ERR_INIT);
+    GIVES(PMIx_tool_set_server(&nobody, NULL, 0), PMIX_ERR_INIT);
+    GIVES(PMIx_tool_disconnect(&nobody), PMIX_ERR_INIT);
+    GIVES(PMIx_tool_set_server_module((pmix_server_module_t *) &tool_module), PMIX_ERR_INIT);
 }
 
 BARE_CASE(tool, works_without_a_server)
@@ -85,20 +85,20 @@ BARE_CASE(tool, works_without_a_server)
     OK(tool_init(WITH(yes(PMIX_TOOL_CONNECT_OPTIONAL))));
     CHECK(me.nspace[0] && me.rank == 0 && !PMIx_tool_is_connected(), "an optional connection");
     OK(PMIx_tool_finalize());
-    CHECK(!*contents("errors"), "it printed: %s", contents("errors"));
-    FAILS(tool_init(PLAIN), PMIX_ERR_UNREACH);
-    CHECK(count_lines(contents("errors")) == 1, "not one line: %s", contents("errors"));
+    CHECK(!*read_file("errors"), "it printed: %s", read_file("errors"));
+    GIVES(tool_init(PLAIN), PMIX_ERR_UNREACH);
+    CHECK(count_lines(read_file("errors")) == 1, "not one line: %s", read_file("errors"));
 
     pid_t a = start_server("a");
     OK(tool_init(WITH(yes(PMIX_TOOL_DO_NOT_CONNECT), text(PMIX_TOOL_NSPACE, "mine"), number(PMIX_TOOL_RANK, 3))));
     pmix_proc_t *servers, server = proc("a", 0), name;
     size_t count = 9;
-    FAILS(PMIx_tool_get_servers(&servers, &count), PMIX_ERR_UNREACH);
+    GIVES(PMIx_tool_get_servers(&servers, &count), PMIX_ERR_UNREACH);
     CHECK(count == 0 && !PMIx_tool_is_connected(), "it connected");
-    FAILS(spawn(PLAIN, SHELL("true"), NULL, 1, NULL), PMIX_ERR_UNREACH);
-    FAILS(PMIx_tool_set_server(&server, NULL, 0), PMIX_ERR_UNREACH);
+    GIVES(spawn(PLAIN, SHELL("true"), NULL, 1, NULL), PMIX_ERR_UNREACH);
+    GIVES(PMIx_tool_set_server(&server, NULL, 0), PMIX_ERR_UNREACH);
     infos_t briefly = WITH(yes(PMIX_WAIT_FOR_CONNECTION), number(PMIX_TIMEOUT, 1));
-    FAILS(PMIx_tool_set_server(&server, briefly.at, briefly.n), PMIX_ERR_TIMEOUT);
+    GIVES(PMIx_tool_set_server(&server, briefly.at, briefly.n), PMIX_ERR_TIMEOUT);
     add('A', CODES(E1), PLAIN);
     emit(E1, PLAIN);
     expect("A");
@@ -123,7 +123,7 @@ BARE_CASE(tool, gives_up_on_a_silent_server)
     pid_t a = start_server("a");
     kill(a, SIGSTOP);
     CHECK(waitpid(a, NULL, WUNTRACED) == a, "the server did not stop");
-    FAILS(tool_init(WITH(pid_of(a), number(PMIX_TIMEOUT, 1))), PMIX_ERR_TIMEOUT);
+    GIVES(tool_init(WITH(pid_of(a), number(PMIX_TIMEOUT, 1))), PMIX_ERR_TIMEOUT);
     kill(a, SIGCONT);
     reaches("a", WITH(pid_of(a)));
     end_server(a, "a");
@@ -159,9 +159,9 @@ BARE_CASE(tool, switches_between_servers)
     OK(attach(WITH(yes(PMIX_PRIMARY_SERVER)), &server));
     SERVED_BY("c");
     lists("cab");
-    FAILS(attach(PLAIN, NULL), PMIX_ERR_UNREACH);
+    GIVES(attach(PLAIN, NULL), PMIX_ERR_UNREACH);
     OK(PMIx_tool_disconnect(&server));
-    FAILS(PMIx_tool_disconnect(&server), PMIX_ERR_NOT_FOUND);
+    GIVES(PMIx_tool_disconnect(&server), PMIX_ERR_NOT_FOUND);
     CHECK(!PMIx_tool_is_connected(), "another server became the primary one");
     SERVED_BY(PMIx_Error_string(PMIX_ERR_UNREACH));
     lists("ab");
@@ -204,11 +204,11 @@ BARE_CASE(rendezvous, leftovers_are_harmless)
     CHECK(is_there(rendezvous_file("a")) && is_there(system_file()), "nothing was left");
     pid_t b = start_server("b");
     reaches("b", WITH(yes(PMIX_CONNECT_SYSTEM_FIRST)));
-    FAILS(tool_init(WITH(text(PMIX_SERVER_NSPACE, "a"))), PMIX_ERR_UNREACH);
+    GIVES(tool_init(WITH(text(PMIX_SERVER_NSPACE, "a"))), PMIX_ERR_UNREACH);
     pid_t a = start_server("a"), system = start_server("system");
     reaches("a", WITH(text(PMIX_SERVER_NSPACE, "a")));
     reaches("system", WITH(yes(PMIX_CONNECT_TO_SYSTEM)));
-    FAILS(PMIx_server_init(NULL, (pmix_info_t[]){yes(PMIX_SERVER_SYSTEM_SUPPORT)}, 1), PMIX_ERR_EXISTS);
+    GIVES(PMIx_server_init(NULL, (pmix_info_t[]){yes(PMIX_SERVER_SYSTEM_SUPPORT)}, 1), PMIX_ERR_EXISTS);
     reaches("system", WITH(yes(PMIX_CONNECT_TO_SYSTEM)));
     end_server(a, "a");
     end_server(b, "b");

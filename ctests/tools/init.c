@@ -48,7 +48,7 @@ VARIANT(debugger, may_release_early, a_stock_rank, TOOL_HOST, .clients = STOCK_5
 
 BARE_ROLE(loses_its_server)
 {
-    FAILS(PMIx_Init(NULL, NULL, 0), PMIX_ERR_LOST_CONNECTION);
+    GIVES(PMIx_Init(NULL, NULL, 0), PMIX_ERR_LOST_CONNECTION);
     CHECK(!PMIx_Initialized(), "the library stayed up");
 }
 
@@ -75,7 +75,7 @@ BARE_ROLE(serves_a_singleton)
 /* The steps of Open MPI 5's first MPI_Comm_spawn. */
 BARE_CASE(singleton, gains_a_server)
 {
-    FAILS(PMIx_Init(&me, NULL, 0), PMIX_ERR_UNREACH);
+    GIVES(PMIx_Init(&me, NULL, 0), PMIX_ERR_UNREACH);
     pmix_value_t early = text("", "early").value;
     OK(PMIx_Put(PMIX_GLOBAL, "key", &early));
     OK(PMIx_Commit());

@@ -45,16 +45,16 @@ BARE_CASE(launcher, runs_a_job)
     CHECK(end_of(job, PMIX_ERR_JOB_ABORTED_BY_SIG) == 128 + SIGTERM, "the exit code of a signal");
     CHECK(has_no_children(), "a child was not reaped");
     OK(PMIx_tool_finalize());
-    CHECK(strcmp(contents("out"), "igd\nigd\n") == 0, "the output is: %s", contents("out"));
-    CHECK(strstr(contents("err"), "bad0") && strstr(contents("err"), "bad1"), "the errors are: %s", contents("err"));
+    CHECK(strcmp(read_file("out"), "igd\nigd\n") == 0, "the output is: %s", read_file("out"));
+    CHECK(strstr(read_file("err"), "bad0") && strstr(read_file("err"), "bad1"), "the errors are: %s", read_file("err"));
 }
 
 BARE_CASE(launcher, starts_all_or_none)
 {
     start_launcher();
-    FAILS(spawn(PLAIN, ENV("/absent"), NULL, 1, NULL), PMIX_ERR_JOB_EXE_NOT_FOUND);
+    GIVES(spawn(PLAIN, ENV("/absent"), NULL, 1, NULL), PMIX_ERR_JOB_EXE_NOT_FOUND);
     pmix_app_t apps[] = {{.argv = ENV("sleep", "20"), .maxprocs = 1}, {.argv = ENV("true"), .cwd = "/absent"}};
-    FAILS(PMIx_Spawn(NULL, 0, apps, 2, NULL), PMIX_ERR_JOB_WDIR_NOT_FOUND);
+    GIVES(PMIx_Spawn(NULL, 0, apps, 2, NULL), PMIX_ERR_JOB_WDIR_NOT_FOUND);
     CHECK(EVENTUALLY(has_no_children()), "the first program still runs");
     expect("");
     CHECK(strcmp(who_serves(), PMIx_Error_string(PMIX_ERR_UNREACH)) == 0, "a query gave %s", who_serves());
@@ -74,7 +74,7 @@ BARE_CASE(launcher, feeds_and_drains_a_child)
           "the two pushes differ");
     end_of(job, PMIX_SUCCESS);
     OK(PMIx_tool_finalize());
-    CHECK(strcmp(contents("out"), data.bytes) == 0, "%zu bytes came back", strlen(contents("out")));
+    CHECK(strcmp(read_file("out"), data.bytes) == 0, "%zu bytes came back", strlen(read_file("out")));
 }
 
 BARE_CASE(launcher, ends_its_children_at_finalize)
@@ -106,7 +106,7 @@ ROLE(child_rank)
 BARE_CASE(launcher, serves_its_children)
 {
     start_launcher();
-    FAILS(PMIx_tool_set_server_module(NULL), PMIX_ERR_BAD_PARAM);
+    GIVES(PMIx_tool_set_server_module(NULL), PMIX_ERR_BAD_PARAM);
     OK(PMIx_tool_set_server_module((pmix_server_module_t *) &tool_module));
     pmix_nspace_t job;
     OK(spawn(PLAIN, SELF_AS("child_rank"), ENV("SERVED_BY=launcher"), 2, job));
@@ -182,7 +182,7 @@ BARE_CASE(launcher, stops_waiting_for_a_dead_child)
     pmix_nspace_t job;
     OK(spawn(PLAIN, SHELL("sleep 0.2"), NULL, 1, job));
     pmix_proc_t child = proc(job, 0);
-    FAILS(PMIx_tool_set_server(&child, (pmix_info_t[]){number(PMIX_TIMEOUT, 60)}, 1), PMIX_ERR_UNREACH);
+    GIVES(PMIx_tool_set_server(&child, (pmix_info_t[]){number(PMIX_TIMEOUT, 60)}, 1), PMIX_ERR_UNREACH);
 }
 
 BARE_CASE(launcher, notices_its_parents_end)
@@ -192,7 +192,7 @@ BARE_CASE(launcher, notices_its_parents_end)
     setenv("PMIX_KEEPALIVE_PIPE", formatted("%d", ends[0]), 1);
     setenv("PMIX_LAUNCHER_RNDZ_FILE", "rendezvous", 1);
     start_launcher();
-    CHECK(strcmp(strtok(contents("rendezvous"), "\n"), own_text(PMIX_MYSERVER_URI)) == 0, "the file's address");
+    CHECK(strcmp(strtok(read_file("rendezvous"), "\n"), own_text(PMIX_MYSERVER_URI)) == 0, "the file's address");
     expect("");
     close(ends[1]);
     expect("E");

@@ -11,7 +11,7 @@ static int run(const char *command, char **output)
 {
     doing = command;
     int status = system(formatted("unset LD_LIBRARY_PATH; (%s) >printed 2>&1 </dev/null", command));
-    *output = contents("printed");
+    *output = try_read_file("printed");
     return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
 }
 
@@ -71,7 +71,7 @@ static pid_t start_prte(bool ours)
         _exit(127);
     }
     doing = "starting prte";
-    for (unsigned pause = 0; !strstr(contents("prte") ?: "", "DVM ready"); back_off(&pause))
+    for (unsigned pause = 0; !strstr(try_read_file("prte") ?: "", "DVM ready"); back_off(&pause))
         CHECK(waitpid(prte, NULL, WNOHANG) == 0, "prte ended");
     return prte;
 }
@@ -92,7 +92,8 @@ BARE_CASE(programs, tool_drives_prte, REAL)
     post("queried", 0);
     expect("E");
     OK(PMIx_tool_finalize());
-    CHECK(strstr(contents("out"), "rank 0\n") && strstr(contents("out"), "rank 1\n"), "the output: %s", contents("out"));
+    char *out = read_file("out");
+    CHECK(strstr(out, "rank 0\n") && strstr(out, "rank 1\n"), "the output: %s", out);
     prints(in_ompi5("pterm"), "");
     reap(prte);
 }

@@ -1,19 +1,12 @@
 /* A server's side: its files, its addresses, and whom it admits. */
 #include "tools.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <sched.h>
 
 static char *own_file(void)
 {
     return rendezvous_file(formatted("%d", getpid()));
-}
-
-static unsigned count_entries(const char *directory)
-{
-    struct dirent **entries;
-    return scandir(directory, &entries, NULL, NULL) - 2;
 }
 
 static pid_t start_by_uri(const char *role, const char *name)
@@ -36,7 +29,7 @@ BARE_ROLE(is_admitted)
 
 BARE_ROLE(is_refused)
 {
-    FAILS(init_by_uri(), PMIX_ERR_UNREACH);
+    GIVES(init_by_uri(), PMIX_ERR_UNREACH);
 }
 
 TOOL_ROLE(works)
@@ -139,8 +132,8 @@ CASE(toolserver, needs_the_upcall, .info = tool_support)
 CASE(toolserver, keeps_another_users_names, TOOL_HOST)
 {
     pmix_proc_t rank = proc("theirs", 0), second = proc("theirs2", 1);
-    FAILS(PMIx_server_register_client(&rank, OTHER_USER, OTHER_GROUP, NULL, NULL, NULL), PMIX_OPERATION_SUCCEEDED);
-    FAILS(PMIx_server_register_client(&second, OTHER_USER, OTHER_GROUP, NULL, NULL, NULL), PMIX_OPERATION_SUCCEEDED);
+    GIVES(PMIx_server_register_client(&rank, OTHER_USER, OTHER_GROUP, NULL, NULL, NULL), PMIX_OPERATION_SUCCEEDED);
+    GIVES(PMIx_server_register_client(&second, OTHER_USER, OTHER_GROUP, NULL, NULL, NULL), PMIX_OPERATION_SUCCEEDED);
     join(start_by_uri("is_refused", "theirs"));
     join(start_by_uri("is_refused", "theirs2"));
     CHECK(seen.tools == 0, "the host was asked");
@@ -159,7 +152,7 @@ CASE(toolserver, takes_a_name_back_for_another_user, TOOL_HOST)
     pid_t tool = start_by_uri("is_dropped", "later");
     await_post("attached", 0);
     pmix_proc_t rank = proc("later", 0);
-    FAILS(PMIx_server_register_client(&rank, OTHER_USER, OTHER_GROUP, NULL, NULL, NULL), PMIX_OPERATION_SUCCEEDED);
+    GIVES(PMIx_server_register_client(&rank, OTHER_USER, OTHER_GROUP, NULL, NULL, NULL), PMIX_OPERATION_SUCCEEDED);
     join(tool);
     expect("");
 }
@@ -167,7 +160,7 @@ CASE(toolserver, takes_a_name_back_for_another_user, TOOL_HOST)
 BARE_ROLE(foreign_is_refused)
 {
     become_other_user();
-    FAILS(init_by_uri(), PMIX_ERR_UNREACH);
+    GIVES(init_by_uri(), PMIX_ERR_UNREACH);
 }
 
 static void cannot_read_the_job(void)
@@ -175,7 +168,7 @@ static void cannot_read_the_job(void)
     OK(init_by_uri());
     pmix_value_t *value;
     pmix_proc_t job = proc("job", PMIX_RANK_WILDCARD);
-    FAILS(PMIx_Get(&job, REGISTERED_KEY, NULL, 0, &value), PMIX_ERR_NO_PERMISSIONS);
+    GIVES(PMIx_Get(&job, REGISTERED_KEY, NULL, 0, &value), PMIX_ERR_NO_PERMISSIONS);
     OK(PMIx_tool_finalize());
 }
 
@@ -236,7 +229,7 @@ static bool knows_no_tools(void)
 BARE_CASE(toolserver, stays_small, .seconds = 30)
 {
     start_host_with(&(pmix_server_module_t){.tool_connected = tool_module.tool_connected}, tool_support());
-    unsigned descriptors = count_entries("/proc/self/fd");
+    int descriptors = count_entries("/proc/self/fd");
     join(start_by_uri("comes_and_goes", NULL));
     CHECK(seen.tools == 200 && EVENTUALLY(count_entries("/proc/self/fd") <= descriptors), "descriptors were left open");
     CHECK(EVENTUALLY(knows_no_tools()), "a tool's namespace is left");
@@ -252,7 +245,7 @@ BARE_CASE(rendezvous, files_are_private_and_go)
     CHECK(stat("named", &file) == 0 && (file.st_mode & 0777) == 0600, "the file's mode is %o", file.st_mode);
     CHECK(stat("made", &directory) == 0 && (directory.st_mode & 0777) == 0700, "the directory's mode");
     CHECK(count_entries("made/here") == 3 && count_entries("made") == 1, "not three files, in one directory");
-    CHECK(strcmp(strtok(contents("named"), "\n"), own_text(PMIX_MYSERVER_URI)) == 0, "the address in the file");
+    CHECK(strcmp(strtok(read_file("named"), "\n"), own_text(PMIX_MYSERVER_URI)) == 0, "the address in the file");
     unlink("named");
     write_file("named", "someone else's");
     stop_host();
@@ -263,11 +256,11 @@ BARE_CASE(rendezvous, follows_no_link)
 {
     write_file("precious", "kept");
     CHECK(symlink("precious", own_file()) == 0 && symlink("absent", system_file()) == 0, "symlink");
-    FAILS(PMIx_server_init(NULL, (pmix_info_t[]){yes(PMIX_SERVER_SYSTEM_SUPPORT)}, 1), PMIX_ERR_EXISTS);
+    GIVES(PMIx_server_init(NULL, (pmix_info_t[]){yes(PMIX_SERVER_SYSTEM_SUPPORT)}, 1), PMIX_ERR_EXISTS);
     start_host_with(&tool_module, tool_support());
     join(start_role("asks"));
     stop_host();
-    CHECK(strcmp(contents("precious"), "kept") == 0 && !is_there("absent") && is_there(own_file()), "a link was used");
+    CHECK(strcmp(read_file("precious"), "kept") == 0 && !is_there("absent") && is_there(own_file()), "a link was used");
 }
 
 BARE_CASE(rendezvous, unwritable_directory)
@@ -276,17 +269,17 @@ BARE_CASE(rendezvous, unwritable_directory)
     infos_t places = WITH(text(PMIX_SERVER_TMPDIR, "errors/below"), text(PMIX_SYSTEM_TMPDIR, "errors/below"));
     start_host_with(&tool_module, places);
     stop_host();
-    CHECK(!*contents("errors"), "a server with no tools printed: %s", contents("errors"));
+    CHECK(!*read_file("errors"), "a server with no tools printed: %s", read_file("errors"));
     infos_t info = concat(places, tool_support());
-    FAILS(PMIx_server_init(NULL, info.at, info.n), PMIX_ERR_INIT);
-    char *errors = contents("errors");
+    GIVES(PMIx_server_init(NULL, info.at, info.n), PMIX_ERR_INIT);
+    char *errors = read_file("errors");
     CHECK(count_lines(errors) == 1 && strstr(errors, "PMIX_SERVER_TMPDIR"), "it printed: %s", errors);
     CHECK(!PMIx_Initialized(), "the library stayed up");
 }
 
 BARE_CASE(rendezvous, none_unless_asked)
 {
-    unsigned before = count_entries(scratch);
+    int before = count_entries(scratch);
     start_host_with(&tool_module, PLAIN);
     CHECK(count_entries(scratch) == before, "the server wrote a file");
     CHECK(strstr(own_text(PMIX_SERVER_URI), "tcp4://127.0.0.1:"), "it listens on %s", own_text(PMIX_SERVER_URI));
@@ -299,9 +292,9 @@ BARE_CASE(listen, on_a_given_port)
     stop_host();
     start_host_with(&tool_module, WITH(number(PMIX_TCP_IPV4_PORT, atoi(strrchr(uri, ':') + 1)),
                                        text(PMIX_TCP_IF_INCLUDE, "127.0.0.0/8"), text(PMIX_TCP_REPORT_URI, "report")));
-    CHECK(strcmp(strtok(contents("report"), "\n"), uri) == 0, "it reported %s, not %s", contents("report"), uri);
+    CHECK(strcmp(strtok(read_file("report"), "\n"), uri) == 0, "it reported %s, not %s", read_file("report"), uri);
     stop_host();
-    FAILS(PMIx_server_init(NULL, (pmix_info_t[]){text(PMIX_TCP_IF_INCLUDE, "absent0")}, 1), PMIX_ERR_NOT_AVAILABLE);
+    GIVES(PMIx_server_init(NULL, (pmix_info_t[]){text(PMIX_TCP_IF_INCLUDE, "absent0")}, 1), PMIX_ERR_NOT_AVAILABLE);
     setenv("PMIX_MCA_ptl_base_if_include", "absent0", 1);
     start_host_with(&tool_module, PLAIN);
     CHECK(strstr(own_text(PMIX_SERVER_URI), "127.0.0.1"), "a setting that matches nothing did not give way");
@@ -320,11 +313,11 @@ BARE_ROLE(remote)
 {
     go_remote();
     await_post("listening", 0);
-    setenv("URI", strtok(contents("report"), "\n"), 1);
+    setenv("URI", strtok(read_file("report"), "\n"), 1);
     if (this_case->parameter)
         cannot_read_the_job();
     else
-        FAILS(init_by_uri(), PMIX_ERR_UNREACH);
+        GIVES(init_by_uri(), PMIX_ERR_UNREACH);
 }
 
 ROLE(connects)
@@ -340,7 +333,7 @@ BARE_CASE(listen, remotely, .needs = NEEDS_ROOT)
     CHECK(system("ip link set lo up && ip addr add 192.0.2.1/24 dev near && ip link set near up") == 0, "ip");
     start_host_with(&tool_module, WITH(yes(PMIX_SERVER_REMOTE_CONNECTIONS), text(PMIX_TCP_REPORT_URI, "report"),
                                        (this_case->parameter ? yes : no)(PMIX_SERVER_ALLOW_FOREIGN_TOOLS)));
-    CHECK(strstr(contents("report"), "tcp4://192.0.2.1:"), "it reported %s", contents("report"));
+    CHECK(strstr(read_file("report"), "tcp4://192.0.2.1:"), "it reported %s", read_file("report"));
     add_job("job", 1);
     run_ranks("job", 1, "connects");
     post("listening", 0);

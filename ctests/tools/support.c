@@ -167,29 +167,6 @@ char *system_file(void)
     return formatted("%s/pmix.sys.%s", scratch, node());
 }
 
-char *contents(const char *path)
-{
-    FILE *file = fopen(path, "r");
-    if (!file) return NULL;
-    char *text = NULL;
-    size_t size = 0;
-    bool is_empty = getdelim(&text, &size, 0, file) < 0;
-    fclose(file);
-    return is_empty ? strdup("") : text;
-}
-
-void write_file(const char *path, const char *text)
-{
-    FILE *file = fopen(path, "w");
-    CHECK(file && fputs(text, file) >= 0 && fclose(file) == 0, "cannot write %s", path);
-}
-
-bool is_there(const char *path)
-{
-    struct stat found;
-    return lstat(path, &found) == 0;
-}
-
 unsigned count_lines(const char *text)
 {
     unsigned lines = 0;

@@ -7,9 +7,6 @@
 #include <signal.h>
 #include <sys/stat.h>
 
-#define OK(call) CHECK_STATUS(call, PMIX_SUCCESS, #call)
-#define FAILS(call, status) CHECK_STATUS(call, status, #call)
-
 /* The host answers a query for this key with its own namespace. */
 #define WHO_KEY "tools.who"
 enum { OTHER_USER = 4242, OTHER_GROUP = 4343 };
@@ -47,9 +44,6 @@ const char *who_serves(void); /* the primary server's answer to WHO_KEY, or the 
 char *own_text(const char *key);
 char *rendezvous_file(const char *ending); /* pmix.HOST.tool.ENDING in `scratch` */
 char *system_file(void);
-char *contents(const char *path); /* NULL if it cannot be read */
-void write_file(const char *path, const char *text);
-bool is_there(const char *path);
 unsigned count_lines(const char *text);
 void capture(int stream, const char *path);
 void become_other_user(void);
