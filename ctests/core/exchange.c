@@ -220,3 +220,20 @@ CASE(exchange, dmodex_request)
     GIVES(await(&never.op, "the request for a rank that never ran"), PMIX_ERR_NOT_FOUND);
     GIVES(PMIx_server_dmodex_request(NULL, got_blob, NULL), PMIX_ERR_BAD_PARAM);
 }
+
+ROLE(fences_in_vain_with_another_job)
+{
+    pmix_proc_t both[] = {proc("first", PMIX_RANK_WILDCARD), proc("second", PMIX_RANK_WILDCARD)};
+    put_text(PMIX_GLOBAL, "card", me.nspace);
+    OK(PMIx_Commit());
+    GIVES(PMIx_Fence(both, 2, ARGS(WITH(yes(PMIX_COLLECT_DATA)))), PMIX_ERR_NOT_FOUND);
+}
+
+/* Node 1 cannot number its rank without the size of the first job. Node 0 must not wait for it for ever. */
+NODES_CASE(fence, fails_everywhere_if_one_node_cannot_contribute)
+{
+    add_placed_job("first", "0", PLAIN);
+    add_placed_job("second", "1", PLAIN);
+    if (this_node == 1) drop_job("first");
+    run_local_ranks(this_node == 0 ? "first" : "second", "fences_in_vain_with_another_job");
+}

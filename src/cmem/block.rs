@@ -220,7 +220,7 @@ pub fn malloc_argv<'a>(texts: impl Iterator<Item = &'a [u8]> + Clone) -> Result<
 /// `argv` is NULL or such an array, all of it from `malloc`.
 pub unsafe fn free_argv(argv: *mut *mut c_char) {
     unsafe {
-        for text in argv_entries(argv.cast()).iter() {
+        for text in argv_entries(argv.cast()) {
             libc::free(text.cast_mut().cast());
         }
         libc::free(argv.cast());

@@ -1,4 +1,4 @@
-//! All behaviour, with no sockets, clock or pointers: input and time in, actions out.
+//! All behaviour, with no sockets or pointers: input and time in, actions out.
 //!
 //! Each feature is an `impl Engine` block in a file of its own. Work that has to wait for a peer,
 //! the host or a timer leaves a continuation, a [`Then`], which gets the engine back with the result.

@@ -12,7 +12,7 @@ use super::{Done, Engine, Style};
 use crate::abi::*;
 use crate::store::{Scope, names_in};
 use crate::types::{Directives, Info, Proc, Result, Set, Status, Text, Value, key};
-use crate::wire::{Answer, Event, Format, Reader, Request, Writer};
+use crate::wire::{Answer, Event, Reader, Request, Writer};
 
 /// The sets that the host has defined, by name.
 pub(super) type Sets = BTreeMap<Text, Vec<Proc>>;
@@ -152,7 +152,7 @@ impl Engine {
             return self.complete(done, held.ok_or(Status::NOT_FOUND));
         }
         info.push(Info::new(key::IMMEDIATE, true));
-        let format = self.upstream().map_or(Format::Plain, |server| server.format);
+        let format = self.upstream_format();
         self.request(Request::Get { target, info, key: Some(key.clone()) }, move |engine, outcome| {
             let served = outcome.and_then(|answer| value_in(Reader::new(answer.data, format), &key));
             let result = match served {

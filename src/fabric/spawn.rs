@@ -20,7 +20,7 @@ impl Variables {
     }
 
     pub fn add_entries(&mut self, entries: &[Text]) {
-        for entry in entries.iter() {
+        for entry in entries {
             self.0.extend(Self::of_block(&[entry, &b"\0"[..]].concat()).0);
         }
     }

@@ -38,7 +38,7 @@ impl Job {
 }
 
 impl Store {
-    fn size_of(&self, nspace: &[u8]) -> Option<u32> {
+    pub fn size_of(&self, nspace: &[u8]) -> Option<u32> {
         self.job(nspace)?.image.size()
     }
 

@@ -80,6 +80,11 @@ impl Store {
         self.jobs.get(nspace)
     }
 
+    /// The job's description, if it has one.
+    pub fn description(&self, nspace: &[u8]) -> Option<&Arc<Image>> {
+        self.job(nspace).map(|job| &job.image).filter(|image| !image.is_blank())
+    }
+
     pub fn jobs(&self) -> impl Iterator<Item = (&Text, &Job)> {
         self.jobs.iter()
     }

@@ -3,6 +3,7 @@
 pub mod child;
 pub mod clock;
 pub mod console;
+pub mod file_traits;
 pub mod hwloc;
 pub mod munge;
 pub mod output_files;

@@ -61,6 +61,10 @@ pub fn variable(name: &str) -> Option<Text> {
     std::env::var_os(name).map(|value| value.into_vec().into())
 }
 
+pub fn is_program(name: &str) -> bool {
+    std::env::current_exe().is_ok_and(|program| program.ends_with(name))
+}
+
 pub fn hostname() -> Text {
     nix::unistd::gethostname().map_or("localhost".into(), |name| name.into_vec().into())
 }

@@ -142,7 +142,7 @@ impl Writer {
         self.number(PMIX_SIZE, items.len() as u64);
         if !items.is_empty() {
             self.item_header(kind, items.len());
-            for item in items.iter() {
+            for item in items {
                 write(item, self);
             }
         }

@@ -77,7 +77,7 @@ impl Post {
 
     fn write_all(posts: &[Self], out: &mut Writer) {
         out.number(PMIX_SIZE, posts.len() as u64);
-        for post in posts.iter() {
+        for post in posts {
             out.item(&post.to_info());
         }
     }

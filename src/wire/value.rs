@@ -90,7 +90,7 @@ impl Writer {
             (Form::Chars(_), _) => self.element(PMIX_STRING, value),
             (Form::Argv, Value::Array(Array::Values(_, texts))) => {
                 self.signed(texts.len() as i64);
-                for text in texts.iter() {
+                for text in texts {
                     self.element(PMIX_STRING, text);
                 }
             }

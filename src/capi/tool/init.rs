@@ -70,7 +70,7 @@ fn become_tool(library: &Library, info: Vec<Info>, needs_name: bool) -> Result<(
         at_once(move |engine| {
             if !engine.is_tool() {
                 engine.start_tool(kind)?;
-                for directives in output.iter() {
+                for directives in &output {
                     engine.set_output_defaults(directives);
                 }
             }

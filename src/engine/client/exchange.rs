@@ -127,7 +127,7 @@ impl Engine {
 
     pub(super) fn forget_rows(&mut self, procs: &[Proc]) {
         let mut by_job: Map<&Text, Set<_>> = Map::default();
-        for proc in procs.iter() {
+        for proc in procs {
             by_job.entry(&proc.nspace).or_default().insert(proc.rank);
         }
         for (nspace, ranks) in by_job {

@@ -28,7 +28,7 @@ impl Engine {
         {
             return self.complete(done, Err(Status::NOT_FOUND));
         }
-        let described = self.store.job(&target.nspace).is_some_and(|job| !job.image.is_blank());
+        let described = self.store.description(&target.nspace).is_some();
         let is_own = *target == *self.me();
         let can_ask = self.client.primary.is_some() && !scope.optional;
         // The host may register more about a node at any time.
@@ -158,7 +158,7 @@ impl Engine {
         if has_structure {
             singles.drain(..).try_for_each(|(key, value)| builder.add(&key, &value))?;
             let built = builder.finish(&hostname)?;
-            let held = self.store.job(nspace).map(|job| &job.image).filter(|held| !held.is_blank());
+            let held = self.store.description(nspace);
             image = Some(match held {
                 Some(held) if held.bytes() != built.bytes() => held.updated(&built, &hostname)?,
                 _ => built,

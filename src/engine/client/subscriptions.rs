@@ -44,7 +44,7 @@ impl Engine {
     pub(in crate::engine) fn unsubscribe(&mut self, codes: &[Status]) {
         let Some(link) = self.client.primary else { return };
         if let Some(upstream) = self.client.servers.get_mut(&link) {
-            for code in codes.iter() {
+            for code in codes {
                 upstream.subscriptions.codes.remove(code);
             }
         }

@@ -16,7 +16,7 @@ impl Engine {
     /// A server shows its own handlers only to root and to its own user.
     pub(in crate::engine) fn query_handlers(&self, asking: &Asking) -> Option<Value> {
         let is_meant = asking.subject.is_none_or(|subject| subject == self.me());
-        let may_know = asking.caller.is_none_or(|caller| [0, self.uid].contains(&caller.uid));
+        let may_know = asking.caller.is_none_or(|caller| caller.is_privileged(self.uid));
         (is_meant && may_know)
             .then(|| self.events.handlers.in_calling_order().map(line).collect::<String>().into())
     }

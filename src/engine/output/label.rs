@@ -44,7 +44,7 @@ pub fn decorate(style: &Style, store: &Store, origin: &Origin, text: Bytes) -> B
         out.extend_from_slice(&label);
         if style.xml {
             push_xml(&mut out, line);
-            for piece in ["</", channel, ">"].iter() {
+            for piece in &["</", channel, ">"] {
                 out.extend_from_slice(piece.as_bytes());
             }
         } else {

@@ -184,12 +184,12 @@ impl Engine {
     /// For finalize: `then` runs when peers have been sent their output. The writers end with the engine.
     pub(super) fn finish_output(&mut self, then: impl FnOnce(&mut Self) + Send + 'static) {
         self.output.stdin = None;
-        for nspace in self.jobs_with_output().iter() {
+        for nspace in &self.jobs_with_output() {
             self.report_repeats(nspace);
         }
         self.when_drained(self.link_outlets(), 0, |engine| {
             engine.end_pulls();
-            for nspace in engine.jobs_with_output().iter() {
+            for nspace in &engine.jobs_with_output() {
                 engine.end_job_output(nspace);
             }
             engine.release_all_waiters();

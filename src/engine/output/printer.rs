@@ -106,7 +106,7 @@ impl Engine {
         let Some(files) = files.clone() else {
             return if to_console { self.write_console(stream, text) } else { Ok(()) };
         };
-        let size = self.store.job(&origin.source.nspace).and_then(|job| job.image.size());
+        let size = self.store.size_of(&origin.source.nspace);
         let (place, file_only) = (style.file_of(origin.source, stream, size.unwrap_or(0)), style.file_only);
         let owner = owner.or_else(|| self.owner_ids(&origin.source.nspace)).unwrap_or((self.uid, self.gid));
         let write = move |text: &[u8]| {

@@ -49,7 +49,7 @@ impl Gathering {
             found.extend((!servers.is_empty()).then(|| Info::new(key::QUERY_AVAIL_SERVERS, servers)));
             let mut results = Vec::new();
             results.extend((!qualifiers.is_empty()).then(|| Info::new(key::QUERY_QUALIFIERS, qualifiers)));
-            for info in found.iter() {
+            for info in &found {
                 results.extend_from_slice(unwrapped(info).unwrap_or(std::slice::from_ref(info)))
             }
             infos.push(Info::new(key::QUERY_RESULTS, results));
@@ -68,7 +68,7 @@ impl Engine {
                 _ => None,
             })
         };
-        for query in queries.iter_mut() {
+        for query in &mut queries {
             query.qualifiers.retain(|info| !info.is(key::QUERY_RESULTS));
         }
         if asked.or_else(by_setting) != Some(true) || queries.is_empty() {

@@ -187,7 +187,7 @@ impl Engine {
             procs.push(Proc::wildcard(call.caller.proc.nspace.clone()));
         }
         let exists = |proc: &Proc| {
-            let size = || self.store.job(&proc.nspace).and_then(|job| job.image.size());
+            let size = || self.store.size_of(&proc.nspace);
             !proc.nspace.is_empty()
                 && (proc.is_wildcard() || proc.is_single() && size().is_none_or(|size| proc.rank < size))
         };

@@ -77,7 +77,7 @@ impl Engine {
         out: &mut Writer,
     ) -> Result<()> {
         for nspace in jobs.iter().filter(|nspace| *nspace != own) {
-            if self.store.job(nspace).is_some_and(|job| !job.image.is_blank()) {
+            if self.store.description(nspace).is_some() {
                 out.byte_object(&self.named_job(nspace, native)?.bytes);
             }
         }

@@ -8,7 +8,7 @@ use super::collective::Kind;
 use super::quota::Charge;
 use crate::engine::query::Resolve;
 use crate::engine::{Body, Engine, Io, LinkId, SharedBody, Then, Upcall};
-use crate::types::{Info, Proc, Result, Status, key, limits};
+use crate::types::{App, Info, Proc, Result, Status, key, limits};
 use crate::wire::{Answer, Format, Frame, Header, Reader, ReplyForm, Request, Version, tag};
 
 /// How many messages, and gets that they make the server look at again, a peer has before it is the others' turn.
@@ -27,6 +27,13 @@ pub struct Caller {
     /// Whether it is this library, on the Unix socket, and so takes images and harvests.
     pub native: bool,
     pub is_tool: bool,
+}
+
+impl Caller {
+    /// Whether it is root or the server's own user.
+    pub fn is_privileged(&self, server_uid: u32) -> bool {
+        self.uid == 0 || self.uid == server_uid
+    }
 }
 
 /// A request that has yet to be answered.
@@ -156,23 +163,7 @@ impl Engine {
             Request::Subscribe { codes, .. } => self.serve_subscribe(call, codes),
             Request::Unsubscribe { codes } => self.serve_unsubscribe(call, &codes),
             Request::JobControl { targets, info } => self.serve_job_control(call, targets, info),
-            Request::Spawn { mut info, apps } => {
-                // A host that spawns on another's behalf names the parent itself.
-                if call.link().is_some() {
-                    info.retain(|info| {
-                        !matches!(
-                            &*info.key,
-                            key::PARENT_ID | key::SPAWNED | key::REQUESTOR_IS_CLIENT | key::REQUESTOR_IS_TOOL
-                        )
-                    });
-                    info.push(Info::new(key::SPAWNED, true));
-                    info.push(Info::new(key::PARENT_ID, call.caller.proc.clone()));
-                    let role =
-                        if call.caller.is_tool { key::REQUESTOR_IS_TOOL } else { key::REQUESTOR_IS_CLIENT };
-                    info.push(Info::new(role, true));
-                }
-                self.relay_spawn(call, Request::Spawn { info, apps });
-            }
+            Request::Spawn { info, apps } => self.serve_spawn(call, info, apps),
             Request::FabricRegister { .. } | Request::FabricUpdate { .. } => self.serve_fabric(call, request),
             Request::Distances { topology, cpuset, info } => {
                 self.serve_distances(call, &topology, &cpuset, &info)
@@ -195,6 +186,23 @@ impl Engine {
             Request::Refresh { target } => self.serve_refresh(call, target),
             request => self.relay(call, request),
         }
+    }
+
+    fn serve_spawn(&mut self, call: Call, mut info: Vec<Info>, apps: Vec<App>) {
+        // A host that spawns on another's behalf names the parent itself.
+        if call.link().is_some() {
+            info.retain(|info| {
+                !matches!(
+                    &*info.key,
+                    key::PARENT_ID | key::SPAWNED | key::REQUESTOR_IS_CLIENT | key::REQUESTOR_IS_TOOL
+                )
+            });
+            info.push(Info::new(key::SPAWNED, true));
+            info.push(Info::new(key::PARENT_ID, call.caller.proc.clone()));
+            let role = if call.caller.is_tool { key::REQUESTOR_IS_TOOL } else { key::REQUESTOR_IS_CLIENT };
+            info.push(Info::new(role, true));
+        }
+        self.relay_spawn(call, Request::Spawn { info, apps });
     }
 
     /// Ends what a peer has asked to be sent from time to time.

@@ -110,7 +110,7 @@ impl Engine {
         }
         let keys = codes.iter().copied().map(Some).chain(codes.is_empty().then_some(None));
         let added: Vec<_> = keys.filter(|&key| held.insert(key)).collect();
-        for &key in added.iter() {
+        for &key in &added {
             subscribers.by_code.entry(key).or_default().insert(link);
         }
         self.want_from_host(added.into_iter().flatten().filter(|&code| is_system_code(code)).collect());
@@ -126,7 +126,7 @@ impl Engine {
             .filter(|cached| self.server.is_recipient(&cached.event, &caller, self.uid))
             .filter_map(|cached| cached.sent_to.as_mut()?.insert(proc.clone()).then(|| cached.event.clone()))
             .collect();
-        for event in missed.iter() {
+        for event in &missed {
             self.send_event(event, &[link]);
         }
     }

@@ -55,14 +55,17 @@ impl Engine {
         Ok(())
     }
 
-    pub(super) fn fence_gathered(&mut self, round: Round) {
+    pub(super) fn fence_gathered(&mut self, mut round: Round) {
         if round.is_all_local() {
             return self.finish_fence(round, Bytes::new());
         }
-        let data = match self.contribution(&round) {
-            Ok(data) => data,
-            Err(status) => return self.fail_calls(round.calls, status),
-        };
+        let data = self.contribution(&round).or_else(|status| {
+            // The other nodes are waiting for this one's part, so the host still has to get one.
+            self.fail_calls(std::mem::take(&mut round.calls), status);
+            round.failure = Some(status);
+            fence_blob::encode_failure(status)
+        });
+        let Ok(data) = data else { return };
         let limit = round.time_left(self.now);
         let upcall =
             Upcall::Fence { procs: round.signature.procs.clone(), info: round.info_for_host(), data };
@@ -185,7 +188,7 @@ impl Engine {
             harvests.push((nspace, Harvest::gather(rows)?));
         }
         if from_other_nodes {
-            for (nspace, harvest) in harvests.iter() {
+            for (nspace, harvest) in &harvests {
                 self.keep_harvest(round, nspace, harvest);
             }
         }

@@ -124,7 +124,7 @@ impl Engine {
         {
             return Some(Err(Status(PMIX_ERR_EXISTS_OUTSIDE_SCOPE)));
         }
-        let image = self.store.job(&target.nspace).map(|job| &job.image).filter(|image| !image.is_blank());
+        let image = self.store.description(&target.nspace);
         let can_come = match member {
             _ if target.rank == PMIX_RANK_UNDEF && image.is_some() => {
                 self.may_yet_be_put(&target.nspace, get)
@@ -309,7 +309,7 @@ impl Engine {
 
     /// Nothing more will come from `owner`.
     pub(super) fn abandon_gets(&mut self, owner: &Proc) {
-        for id in self.gets_for(owner).iter() {
+        for id in &self.gets_for(owner) {
             self.end_get(id, Err(Status::NOT_FOUND));
         }
         for done in self.take_host_requests(owner).into_iter().flat_map(|(_, requests)| requests) {
@@ -326,7 +326,7 @@ impl Engine {
 
     pub(super) fn drop_gets_from(&mut self, link: LinkId) {
         let ids = self.server.gets.by_link.remove(&link).unwrap_or_default();
-        for id in ids.iter() {
+        for id in &ids {
             self.end_get(id, Err(Status::LOST_CONNECTION));
         }
     }
@@ -335,7 +335,7 @@ impl Engine {
     fn fetch_if_remote(&mut self, id: &(Proc, u64)) {
         let Some(Waiting { key, info, .. }) = self.server.gets.waiting.get(id) else { return };
         let owner = if id.0.is_single() { id.0.clone() } else { Proc::wildcard(id.0.nspace.clone()) };
-        let is_described = self.store.job(&owner.nspace).is_some_and(|job| !job.image.is_blank());
+        let is_described = self.store.description(&owner.nspace).is_some();
         let is_remote =
             if owner.is_single() { self.is_local_rank(&owner) == Some(false) } else { !is_described };
         let asked = (owner.clone(), key.clone());
@@ -376,7 +376,7 @@ impl Engine {
         if owner.is_single() {
             let row = Row::index([input])?;
             self.store_mut().job_mut(&owner.nspace).set_row(owner.rank, row);
-        } else if !input.is_empty() && self.store.job(&owner.nspace).is_none_or(|job| job.image.is_blank()) {
+        } else if !input.is_empty() && self.store.description(&owner.nspace).is_none() {
             let mut builder = ImageBuilder::default();
             builder.add(key::JOB_INFO_ARRAY, &input.until_end(Reader::key_value)?.into())?;
             let image = builder.finish(&self.store.hostname)?;

@@ -31,7 +31,7 @@ impl Engine {
 
     /// Of its own job. Another user's tool may have taken a job's name before the host has registered its ranks.
     pub(super) fn may_know_secrets(&self, caller: &super::Caller) -> bool {
-        [0, self.uid].contains(&caller.uid) || self.is_hosts_rank(&caller.proc)
+        caller.is_privileged(self.uid) || self.is_hosts_rank(&caller.proc)
     }
 
     /// What [`Self::named_job`] gives, and what only the job's own ranks may know.

@@ -13,6 +13,7 @@ mod groups;
 mod guests;
 mod host;
 mod job_reply;
+mod launcher;
 mod log;
 mod monitor;
 mod output;
@@ -155,7 +156,7 @@ impl Engine {
     /// Ends every job, as finalize has to.
     pub(super) fn stop_serving(&mut self) {
         let namespaces: Vec<_> = self.server.namespaces.keys().cloned().collect();
-        for nspace in namespaces.iter() {
+        for nspace in &namespaces {
             self.retire_namespace(nspace);
         }
         if self.server.listening.take().is_some() {

@@ -1,8 +1,6 @@
 //! Watching a process's heartbeats, or its files, for signs of life.
 
 use std::collections::BTreeMap;
-use std::io::ErrorKind;
-use std::os::unix::fs::MetadataExt;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,6 +9,7 @@ use super::quota::Charge;
 use crate::abi::*;
 use crate::engine::events::{check_event, in_range};
 use crate::engine::{Body, Engine, LinkId, Timer};
+use crate::sys::file_traits::{self, FileTraits};
 use crate::sys::rights::{self, Ids};
 use crate::types::{
     Array, Directives, Info, Map, Result, Status, Text, Value, as_path, key, limits, support,
@@ -27,7 +26,7 @@ const ELSEWHERE: [&[u8]; 4] = [
 ];
 
 /// Each file's watched traits; `None` for a file that is not there.
-type Sample = Vec<Option<[(i64, i64); 3]>>;
+type Sample = Vec<Option<FileTraits>>;
 
 struct Files {
     paths: Vec<Text>,
@@ -38,18 +37,10 @@ struct Files {
 
 impl Files {
     fn sample(&self) -> Result<Sample> {
-        let sample = |path: &Text| match as_path(path).metadata() {
-            Ok(file) => {
-                let all = [
-                    (file.size().cast_signed(), 0),
-                    (file.atime(), file.atime_nsec()),
-                    (file.mtime(), file.mtime_nsec()),
-                ];
-                Ok(Some(std::array::from_fn(|index| if self.traits[index] { all[index] } else { (0, 0) })))
-            }
-            Err(error) if error.kind() == ErrorKind::PermissionDenied => Err(Status::NO_PERMISSIONS),
-            Err(_) => Ok(None),
+        let watched = |all: FileTraits| {
+            std::array::from_fn(|index| if self.traits[index] { all[index] } else { (0, 0) })
         };
+        let sample = |path: &Text| Ok(file_traits::of(as_path(path))?.map(watched));
         rights::act_as(self.rights, || self.paths.iter().map(sample).collect())
             .or(Err(Status::NO_PERMISSIONS))?
     }
@@ -193,11 +184,9 @@ impl Engine {
         held.insert(id, monitor);
         let started = move |engine: &mut Self, sample: Result<Sample>| {
             let outcome = sample.map(|sample| {
-                engine
-                    .monitor(link, id)
-                    .into_iter()
-                    .zip([sample])
-                    .for_each(|(monitor, sample)| monitor.last_sample = sample);
+                if let Some(monitor) = engine.monitor(link, id) {
+                    monitor.last_sample = sample;
+                }
                 engine.schedule_check(link, id);
                 Answer::default()
             });

@@ -83,8 +83,7 @@ impl Engine {
 
     /// Unlike its description, the streams of a job whose user is not known are not open to all.
     fn may_tap(&self, caller: &Caller, nspace: &Text) -> bool {
-        [0, self.uid].contains(&caller.uid)
-            || self.owner_ids(nspace).is_some() && self.may_read(caller, nspace)
+        caller.is_privileged(self.uid) || self.owner_ids(nspace).is_some() && self.may_read(caller, nspace)
     }
 
     fn add_reader(&mut self, id: u64, reader: Reader) {
@@ -94,7 +93,7 @@ impl Engine {
         let (reader, readers) = (Arc::new(reader), &mut self.server.readers);
         readers.by_link.entry(reader.link).or_default().insert(id, reader.clone());
         let mut jobs: Set<_> = reader.procs.iter().map(|proc| proc.nspace.clone()).collect();
-        for job in jobs.iter() {
+        for job in &jobs {
             readers.by_job.entry(job.clone()).or_default().insert(id, reader.clone());
         }
         if jobs.contains(&Text::default()) {
@@ -102,9 +101,9 @@ impl Engine {
         }
         jobs.retain(|job| reader.spawned || self.may_tap(&reader.caller, job));
         for job in jobs {
-            self.take_cached(&job, |chunk| reader.wants(chunk))
-                .iter()
-                .for_each(|chunk| self.send_chunk(&reader, chunk));
+            for chunk in self.take_cached(&job, |chunk| reader.wants(chunk)) {
+                self.send_chunk(&reader, &chunk);
+            }
         }
     }
 
@@ -207,7 +206,7 @@ impl Engine {
                 let is_open = |proc: &&Proc| engine.is_registered(&proc.nspace);
                 let jobs: Set<_> =
                     reader.procs.iter().filter(is_open).map(|proc| proc.nspace.clone()).collect();
-                for job in jobs.iter() {
+                for job in &jobs {
                     engine.adjust_job(job, &policy);
                 }
                 engine.add_reader(id, reader);

@@ -38,7 +38,7 @@ impl Engine {
         let nspace = &asking.subject.unwrap_or(&caller.proc).nspace;
         let is_registered = self.server.namespaces.get(nspace).is_some_and(|it| it.local_count.is_some());
         let may_know =
-            if is_registered { self.may_read(caller, nspace) } else { [0, self.uid].contains(&caller.uid) };
+            if is_registered { self.may_read(caller, nspace) } else { caller.is_privileged(self.uid) };
         may_know.then(|| self.setup_state(nspace).into())
     }
 
@@ -54,7 +54,7 @@ impl Engine {
     pub fn collect_job_info(&self, procs: &[Proc]) -> Result<Bytes> {
         let (mut out, mut seen) = (Writer::default(), Set::default());
         for Proc { nspace, .. } in procs.iter().filter(|proc| seen.insert(&proc.nspace)) {
-            if self.store.job(nspace).is_some_and(|job| !job.image.is_blank()) {
+            if self.store.description(nspace).is_some() {
                 out.nested(|out| self.write_job(nspace, false, RankShape::Arrays, out.item(nspace)));
             }
         }

@@ -12,7 +12,7 @@ impl super::Server {
     /// Whether a caller may read a job: it is the same user's, or the host has connected the two.
     /// `None` until the host has said whose it is. `own_uid` is the server's.
     pub(super) fn access(&self, caller: &super::Caller, nspace: &Text, own_uid: u32) -> Option<bool> {
-        if caller.proc.nspace == *nspace || [0, own_uid].contains(&caller.uid) {
+        if caller.proc.nspace == *nspace || caller.is_privileged(own_uid) {
             return Some(true);
         }
         let Some(namespace) = self.namespaces.get(nspace) else { return Some(true) };
@@ -33,9 +33,7 @@ impl Engine {
         local_count: Option<usize>,
         mut image: Arc<Image>,
     ) -> Result<()> {
-        if let Some(earlier) =
-            self.store.job(nspace).map(|job| &job.image).filter(|earlier| !earlier.is_blank())
-        {
+        if let Some(earlier) = self.store.description(nspace) {
             image = if image.is_blank() {
                 earlier.clone()
             } else {

@@ -269,7 +269,7 @@ impl Engine {
                 ended.push(nspace.clone());
             }
         }
-        for proc in gone.iter() {
+        for proc in &gone {
             self.note_exit(proc);
         }
         for nspace in ended {

@@ -60,7 +60,7 @@ impl Engine {
             return then(self, Err(Status::NOT_FOUND));
         }
         if !data.is_empty() {
-            for &link in links.iter() {
+            for &link in &links {
                 self.send_input(link, data.clone());
             }
         }

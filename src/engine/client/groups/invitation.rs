@@ -96,11 +96,9 @@ impl Engine {
         let Some(job) = procs.iter().find(|proc| proc.is_wildcard()).cloned() else {
             return then(self, Ok(procs));
         };
-        self.fetch_job(job.nspace.clone(), move |engine| {
-            match engine.store.job(&job.nspace).and_then(|job| job.image.size()) {
-                Some(_) => engine.learn_sizes(procs, then),
-                None => then(engine, Err(Status::NOT_FOUND)),
-            }
+        self.fetch_job(job.nspace.clone(), move |engine| match engine.store.size_of(&job.nspace) {
+            Some(_) => engine.learn_sizes(procs, then),
+            None => then(engine, Err(Status::NOT_FOUND)),
         });
     }
 
@@ -230,7 +228,7 @@ impl Engine {
     /// No answer can come any more.
     pub(in crate::engine) fn fail_invitations(&mut self, status: Status) {
         let ids: Vec<_> = self.client.groups.invitations.keys().cloned().collect();
-        for id in ids.iter() {
+        for id in &ids {
             self.fail_invitation(id, status);
         }
     }

@@ -44,7 +44,7 @@ impl Engine {
         let Groups { constructing, invitations, .. } = &self.client.groups;
         let taken =
             self.store.groups.contains_key(id) || constructing.contains(id) || invitations.contains_key(id);
-        let is_job = *id == self.me().nspace || self.store.job(id).is_some_and(|job| !job.image.is_blank());
+        let is_job = *id == self.me().nspace || self.store.description(id).is_some();
         if taken || is_job { Err(Status::EXISTS) } else { Ok(()) }
     }
 

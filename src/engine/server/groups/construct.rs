@@ -279,7 +279,7 @@ impl Engine {
             })
             .collect();
         self.answer_construct(round, &formed, is_partial, &harvests);
-        for (proc, presence) in unconnected.iter() {
+        for (proc, presence) in &unconnected {
             self.end_membership(&id, proc, presence.is_gone());
         }
     }

@@ -47,10 +47,9 @@ impl Engine {
                     Err(Status::NOT_SUPPORTED) if all_local => None,
                     Err(status) => Some(status),
                 };
-                round
-                    .calls
-                    .into_iter()
-                    .for_each(|call| engine.respond(call, failure.map_or(Ok(Answer::default()), Err)));
+                for call in round.calls {
+                    engine.respond(call, failure.map_or(Ok(Answer::default()), Err));
+                }
             },
         );
         self.limit_upcall(ticket, limit);

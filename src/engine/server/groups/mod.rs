@@ -192,7 +192,7 @@ impl Engine {
         let is_idle = self.server.groups.by_member.is_empty() && self.server.groups.invitations.is_empty();
         let procs: Vec<_> =
             ranks.take_while(|_| !is_idle).map(|&rank| Proc::new(nspace.clone(), rank)).collect();
-        for proc in procs.iter() {
+        for proc in &procs {
             self.end_memberships(proc, Presence::Deregistered);
         }
     }

@@ -3,13 +3,14 @@
 use crate::engine::server::Call;
 use crate::engine::{Done, Engine};
 use crate::fabric::{Selection, Step};
+use crate::sys::process;
 use crate::types::{Directives, Info, Result, Status, key, support};
 use crate::wire::{Answer, Request};
 
 /// PRRTE 3.0 unpacks its daemons' one-byte "has an inventory" flag into an uninitialised `int32_t`, so a launch on
 /// several nodes is safe only if they have none.
 fn host_misreads_inventory() -> bool {
-    std::env::current_exe().is_ok_and(|program| program.ends_with("prted"))
+    process::is_program("prted")
 }
 
 impl Engine {

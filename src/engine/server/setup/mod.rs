@@ -244,7 +244,7 @@ impl Engine {
 
     pub(super) fn setup_finalized(&mut self) {
         let namespaces: Vec<_> = self.setups.jobs.keys().cloned().collect();
-        for nspace in namespaces.iter() {
+        for nspace in &namespaces {
             self.tear_down(nspace, |_| true);
         }
     }

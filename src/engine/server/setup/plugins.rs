@@ -25,7 +25,7 @@ impl Engine {
         self.setups.fabric.add_plugin(plugin)?;
         let jobs = self.store.jobs().map(|(nspace, _)| nspace.clone());
         let pending: Vec<_> = jobs.filter(|nspace| self.setups.activation(nspace).is_none()).collect();
-        for nspace in pending.iter() {
+        for nspace in &pending {
             self.publish_plan(nspace);
         }
         Ok(())
