@@ -105,8 +105,9 @@ static void run_jobs(long first, long end)
     }
 }
 
-BOTH(growth, none_over_job_cycles, .module = &quick_host, .parameter = 1000, .seconds = 60)
+BARE_ROLE(hosts_jobs)
 {
+    start_host();
     long warm = this_case->parameter / 10;
     run_jobs(0, warm);
     usage_t before = usage();
@@ -114,7 +115,13 @@ BOTH(growth, none_over_job_cycles, .module = &quick_host, .parameter = 1000, .se
     check_flat(before);
 }
 
-BOTH(soak, job_cycles, .module = &like_slurm, .parameter = 100000, .seconds = 1200, .soak = true)
+BOTH(growth, none_over_job_cycles, .start = START_NOTHING, .module = &quick_host, .parameter = 1000, .seconds = 60)
+{
+    /* Freed blocks in malloc's per-thread caches would count as in use. */
+    join(start_role_with("hosts_jobs", (struct launch){.env = ENV("GLIBC_TUNABLES=glibc.malloc.tcache_count=0")}));
+}
+
+BOTH(soak, job_cycles, .start = START_NOTHING, .module = &like_slurm, .parameter = 100000, .seconds = 1200, .soak = true)
 {
     growth_none_over_job_cycles();
 }
