@@ -7,11 +7,6 @@
 #define ARGS(infos) (infos).at, (infos).n
 #define ALL PMIX_RANK_WILDCARD
 
-/* One body for both transports: NAME and NAME_over_tcp. */
-#define TWO_WAY_CASE(group, name, ...)                                      \
-    DEFINE_(group##_##name, SPEC_(#group "." #name, group##_##name, __VA_ARGS__); \
-            SPEC_(#group "." #name "_over_tcp", group##_##name, .tcp = true, __VA_ARGS__))
-
 pmix_info_t required(pmix_info_t info);
 infos_t copy_of(const pmix_info_t *info, size_t n);
 bool in_list(const char *comma_list, const char *entry);

@@ -68,6 +68,10 @@ extern const struct spec *this_case; /* in the case and in every role that it st
 #define HOST_AND_CLIENT_CASE(name)                          \
     DEFINE_(both_##name, SPEC_("event." #name, both_##name); \
             SPEC_("client.own_" #name, both_##name, .start = START_CLIENT))
+/* One body for both transports: NAME and NAME_over_tcp. */
+#define TWO_WAY_CASE(group, name, ...)                                      \
+    DEFINE_(group##_##name, SPEC_(#group "." #name, group##_##name, __VA_ARGS__); \
+            SPEC_(#group "." #name "_over_tcp", group##_##name, .tcp = true, __VA_ARGS__))
 /* One more case with the body of CASE(group, name), called group.name_suffix. */
 #define VARIANT(group, name, suffix, ...) CASE(group, name##_##suffix, __VA_ARGS__) { group##_##name(); }
 

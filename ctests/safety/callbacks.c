@@ -77,8 +77,8 @@ static pmix_status_t finalize_client(void)
     return PMIx_Finalize(NULL, 0);
 }
 
-BOTH(once, with_many_threads_in_a_client, .start = START_CLIENT, .seconds = 30) { account_for_callbacks(finalize_client); }
-BOTH(once, with_many_threads_in_a_client_racing_finalize, .start = START_CLIENT, .parameter = true, .seconds = 30)
+TWO_WAY_CASE(once, with_many_threads_in_a_client, .start = START_CLIENT, .seconds = 30) { account_for_callbacks(finalize_client); }
+TWO_WAY_CASE(once, with_many_threads_in_a_client_racing_finalize, .start = START_CLIENT, .parameter = true, .seconds = 30)
 {
     account_for_callbacks(finalize_client);
 }
@@ -143,7 +143,7 @@ ROLE(publishes)
     pass();
 }
 
-BOTH(once, a_host_may_answer_twice_or_after_finalize, .module = &sloppy_host)
+TWO_WAY_CASE(once, a_host_may_answer_twice_or_after_finalize, .module = &sloppy_host)
 {
     add_job("job", 1);
     run_ranks("job", 1, "publishes");
@@ -156,7 +156,7 @@ BOTH(once, a_host_may_answer_twice_or_after_finalize, .module = &sloppy_host)
     check_still_serving();
 }
 
-BOTH(forked, a_ranks_child_gets_errors_and_leaves_its_parent_connected, .start = START_CLIENT)
+TWO_WAY_CASE(forked, a_ranks_child_gets_errors_and_leaves_its_parent_connected, .start = START_CLIENT)
 {
     pid_t child = fork();
     if (child == 0) {

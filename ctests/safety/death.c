@@ -40,9 +40,9 @@ static void lose_a_rank(const char *victim)
     join(launch("job", 2, "is_let_down"));
 }
 
-BOTH(death, before_a_fence) { lose_a_rank("idles"); }
-BOTH(death, before_a_connect, .parameter = IN_CONNECT) { lose_a_rank("idles"); }
-BOTH(death, before_a_group, .parameter = IN_GROUP) { lose_a_rank("idles"); }
+TWO_WAY_CASE(death, before_a_fence) { lose_a_rank("idles"); }
+TWO_WAY_CASE(death, before_a_connect, .parameter = IN_CONNECT) { lose_a_rank("idles"); }
+TWO_WAY_CASE(death, before_a_group, .parameter = IN_GROUP) { lose_a_rank("idles"); }
 
 ROLE(leaves_a_child)
 {
@@ -50,7 +50,7 @@ ROLE(leaves_a_child)
     for (;;) pause();
 }
 
-BOTH(death, is_not_hidden_by_the_ranks_child) { lose_a_rank("leaves_a_child"); }
+TWO_WAY_CASE(death, is_not_hidden_by_the_ranks_child) { lose_a_rank("leaves_a_child"); }
 
 static atomic_int announced, dying_peer;
 
@@ -63,7 +63,7 @@ static pmix_status_t kill_while_announced(const pmix_proc_t *who, void *object, 
 
 static const pmix_server_module_t fatal_host = {.client_connected = kill_while_announced};
 
-BOTH(death, in_the_middle_of_init, .module = &fatal_host)
+TWO_WAY_CASE(death, in_the_middle_of_init, .module = &fatal_host)
 {
     add_job("job", 2);
     pid_t waiter = launch("job", 0, "is_let_down");
@@ -91,7 +91,7 @@ ROLE(inherits)
     CHECK_STATUS(PMIx_Fence(NULL, 0, NULL, 0), PMIX_ERR_LOST_CONNECTION, "the next fence");
 }
 
-BOTH(death, after_contributing_leaves_data_that_counts)
+TWO_WAY_CASE(death, after_contributing_leaves_data_that_counts)
 {
     add_job("job", 2);
     add('A', CODES(PMIX_ERR_LOST_CONNECTION), PLAIN);
@@ -113,7 +113,7 @@ BARE_ROLE(drifts)
     }
 }
 
-BOTH(death, a_finalize_is_none, .parameter = 25, .seconds = 20)
+TWO_WAY_CASE(death, a_finalize_is_none, .parameter = 25, .seconds = 20)
 {
     add_job("job", 4);
     add('A', CODES(PMIX_ERR_LOST_CONNECTION), PLAIN);
@@ -121,7 +121,7 @@ BOTH(death, a_finalize_is_none, .parameter = 25, .seconds = 20)
     expect("");
 }
 
-BOTH(soak, drifting_rounds, .parameter = 400, .seconds = 300, .soak = true) { death_a_finalize_is_none(); }
+TWO_WAY_CASE(soak, drifting_rounds, .parameter = 400, .seconds = 300, .soak = true) { death_a_finalize_is_none(); }
 
 BARE_ROLE(puts_one_key_in_each_life)
 {
@@ -138,14 +138,14 @@ ROLE(gets_the_first_key)
     CHECK_STATUS(try_get("job", 1, "first", WITH(yes(PMIX_IMMEDIATE))), PMIX_SUCCESS, "a value from an earlier life");
 }
 
-BOTH(death, a_new_init_does_not_undo_earlier_commits)
+TWO_WAY_CASE(death, a_new_init_does_not_undo_earlier_commits)
 {
     add_job("job", 2);
     join(launch("job", 1, "puts_one_key_in_each_life"));
     join(launch("job", 0, "gets_the_first_key"));
 }
 
-BOTH(death, is_not_hidden_by_the_ranks_finalized_connection)
+TWO_WAY_CASE(death, is_not_hidden_by_the_ranks_finalized_connection)
 {
     add_job("job", 2);
     int earlier = admitted("job", 1);
@@ -190,7 +190,7 @@ BARE_ROLE(doomed_server)
     raise(SIGKILL);
 }
 
-BOTH(death, of_the_server_fails_every_call_though_it_leaves_a_child, .start = START_NOTHING)
+TWO_WAY_CASE(death, of_the_server_fails_every_call_though_it_leaves_a_child, .start = START_NOTHING)
 {
     reap(start_role("doomed_server"));
     await_post("survived", 0);

@@ -44,7 +44,7 @@ ROLE(orders_trees_with_links)
     order(proc(me.nspace, PMIX_RANK_WILDCARD), PMIX_REGISTER_CLEANUP, "of_the_job", PLAIN);
 }
 
-BOTH(files, links_are_not_followed_and_the_files_go_before_the_host_hears, .module = &looking_host)
+TWO_WAY_CASE(files, links_are_not_followed_and_the_files_go_before_the_host_hears, .module = &looking_host)
 {
     const char *directories[] = {"outside", "outside/inner", "tree", "tree/inner", "mixed"};
     const char *files[] = {"outside/precious", "tree/inner/file", "mixed/kept", "mixed/lost", "of_the_job"};
@@ -130,7 +130,7 @@ BARE_ROLE(alice_orders_everything)
     PMIx_Finalize(NULL, 0);
 }
 
-BOTH(files, a_clean_up_has_only_the_users_rights, .needs = NEEDS_ROOT)
+TWO_WAY_CASE(files, a_clean_up_has_only_the_users_rights, .needs = NEEDS_ROOT)
 {
     CHECK(setgroups(1, &(gid_t){BOB}) == 0, "setgroups: %m");
     make_directory("own", ALICE, ALICE, 0700);

@@ -115,13 +115,13 @@ BARE_ROLE(hosts_jobs)
     check_flat(before);
 }
 
-BOTH(growth, none_over_job_cycles, .start = START_NOTHING, .module = &quick_host, .parameter = 1000, .seconds = 60)
+TWO_WAY_CASE(growth, none_over_job_cycles, .start = START_NOTHING, .module = &quick_host, .parameter = 1000, .seconds = 60)
 {
     /* Freed blocks in malloc's per-thread caches would count as in use. */
     join(start_role_with("hosts_jobs", (struct launch){.env = ENV("GLIBC_TUNABLES=glibc.malloc.tcache_count=0")}));
 }
 
-BOTH(soak, job_cycles, .start = START_NOTHING, .module = &like_slurm, .parameter = 100000, .seconds = 1200, .soak = true)
+TWO_WAY_CASE(soak, job_cycles, .start = START_NOTHING, .module = &like_slurm, .parameter = 100000, .seconds = 1200, .soak = true)
 {
     growth_none_over_job_cycles();
 }
@@ -164,10 +164,10 @@ BARE_ROLE(cycles) { cycle_inits(be_a_client); }
 BARE_CASE(growth, none_over_server_inits, .parameter = 100, .seconds = 30) { cycle_inits(be_a_server); }
 BARE_CASE(soak, server_inits, .parameter = 1000, .seconds = 300, .soak = true) { cycle_inits(be_a_server); }
 
-BOTH(growth, none_over_client_inits, .parameter = 100, .seconds = 30)
+TWO_WAY_CASE(growth, none_over_client_inits, .parameter = 100, .seconds = 30)
 {
     add_job("job", 1);
     run_ranks("job", 1, "cycles");
 }
 
-BOTH(soak, client_inits, .parameter = 1000, .seconds = 300, .soak = true) { growth_none_over_client_inits(); }
+TWO_WAY_CASE(soak, client_inits, .parameter = 1000, .seconds = 300, .soak = true) { growth_none_over_client_inits(); }

@@ -43,7 +43,7 @@ CASE(identity, only_this_machine_can_connect)
     CHECK(found && strncmp(found - 8, "0100007F", 8) == 0, "the listener is not on 127.0.0.1");
 }
 
-BOTH(identity, a_rank_of_another_user_is_refused_whatever_it_claims, .module = &watchful)
+TWO_WAY_CASE(identity, a_rank_of_another_user_is_refused_whatever_it_claims, .module = &watchful)
 {
     add_job_of(geteuid() + 1, "job", 1);
     int peer = dial();
@@ -67,7 +67,7 @@ BARE_ROLE(bob_poses_as_the_rank)
     CHECK_STATUS(PMIx_Init(&me, NULL, 0), PMIX_ERR_UNREACH, "PMIx_Init as another user");
 }
 
-BOTH(identity, the_owner_connects_after_an_impostor_and_the_host_gets_its_real_id, .module = &watchful,
+TWO_WAY_CASE(identity, the_owner_connects_after_an_impostor_and_the_host_gets_its_real_id, .module = &watchful,
      .needs = NEEDS_ROOT)
 {
     add_job_of(ALICE, "job", 1);
@@ -91,7 +91,7 @@ static infos_t foreign_tools(void)
     return concat(WITH(yes(PMIX_SERVER_TOOL_SUPPORT), yes(PMIX_SERVER_ALLOW_FOREIGN_TOOLS)), PLAIN);
 }
 
-BOTH(identity, another_users_tools_are_known_by_their_real_id_and_limited_in_number, .module = &open_to_tools,
+TWO_WAY_CASE(identity, another_users_tools_are_known_by_their_real_id_and_limited_in_number, .module = &open_to_tools,
      .info = foreign_tools, .needs = NEEDS_ROOT)
 {
     close(dial());
@@ -145,7 +145,7 @@ BARE_ROLE(bob_pries)
     PMIx_Finalize(NULL, 0);
 }
 
-BOTH(identity, users_are_kept_apart, .module = &watchful, .needs = NEEDS_ROOT)
+TWO_WAY_CASE(identity, users_are_kept_apart, .module = &watchful, .needs = NEEDS_ROOT)
 {
     add_job_of(ALICE, "alices", 1);
     add_job_of(BOB, "bobs", 1);
@@ -155,7 +155,7 @@ BOTH(identity, users_are_kept_apart, .module = &watchful, .needs = NEEDS_ROOT)
     join(alice);
 }
 
-BOTH(identity, the_host_can_connect_two_users, .module = &watchful, .needs = NEEDS_ROOT, .parameter = true)
+TWO_WAY_CASE(identity, the_host_can_connect_two_users, .module = &watchful, .needs = NEEDS_ROOT, .parameter = true)
 {
     identity_users_are_kept_apart();
 }
@@ -167,7 +167,7 @@ BARE_ROLE(alice_comes_late)
     CHECK_STATUS(PMIx_Init(&me, NULL, 0), PMIX_ERR_UNREACH, "PMIx_Init");
 }
 
-BOTH(identity, a_client_tells_nothing_to_a_stranger_at_its_dead_servers_address, .needs = NEEDS_ROOT)
+TWO_WAY_CASE(identity, a_client_tells_nothing_to_a_stranger_at_its_dead_servers_address, .needs = NEEDS_ROOT)
 {
     add_job_of(ALICE, "job", 1);
     address_t address = address_in(fork_env("job", 0, ENV("A=b")));

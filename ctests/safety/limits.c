@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-BOTH(limit, an_oversized_greeting_or_message_ends_only_that_connection)
+TWO_WAY_CASE(limit, an_oversized_greeting_or_message_ends_only_that_connection)
 {
     add_job("job", 1);
     int stranger = dial(), rank = admitted("job", 0);
@@ -14,7 +14,7 @@ BOTH(limit, an_oversized_greeting_or_message_ends_only_that_connection)
     check_still_serving();
 }
 
-BOTH(limit, memory_follows_the_bytes_received)
+TWO_WAY_CASE(limit, memory_follows_the_bytes_received)
 {
     add_job("job", 1);
     size_t before = heap_in_use();
@@ -37,7 +37,7 @@ static pmix_status_t commit(int peer, const void *value, size_t size)
     return ask(peer, message);
 }
 
-BOTH(limit, a_bad_value_is_refused_and_the_connection_lives)
+TWO_WAY_CASE(limit, a_bad_value_is_refused_and_the_connection_lives)
 {
     add_job("job", 1);
     int peer = admitted("job", 0);
@@ -61,7 +61,7 @@ CASE(limit, a_map_cannot_expand_without_bound)
                      PMIX_ERR_OUT_OF_RESOURCE, "a huge map");
 }
 
-BOTH(limit, a_rank_has_only_so_many_connections)
+TWO_WAY_CASE(limit, a_rank_has_only_so_many_connections)
 {
     add_job("job", 1);
     for (int i = 0; i < 64; i++) admitted("job", 0);
@@ -85,7 +85,7 @@ static pmix_status_t sit_on_publish(const pmix_proc_t *who, const pmix_info_t in
 
 static const pmix_server_module_t slow_host = {.publish = sit_on_publish};
 
-BOTH(limit, what_the_host_has_not_answered_counts_against_the_rank_across_connections, .module = &slow_host,
+TWO_WAY_CASE(limit, what_the_host_has_not_answered_counts_against_the_rank_across_connections, .module = &slow_host,
      .seconds = 60)
 {
     add_job("job", 1);
@@ -111,7 +111,7 @@ BOTH(limit, what_the_host_has_not_answered_counts_against_the_rank_across_connec
     CHECK(EVENTUALLY(npublished == held + 1), "the host's answers freed nothing");
 }
 
-BOTH(limit, cached_events_take_only_so_much_memory, .seconds = 30)
+TWO_WAY_CASE(limit, cached_events_take_only_so_much_memory, .seconds = 30)
 {
     add_job("job", 1);
     int peer = admitted("job", 0);
@@ -130,7 +130,7 @@ BOTH(limit, cached_events_take_only_so_much_memory, .seconds = 30)
     }
 }
 
-BOTH(text, a_peer_can_neither_forge_log_lines_nor_flood_the_log)
+TWO_WAY_CASE(text, a_peer_can_neither_forge_log_lines_nor_flood_the_log)
 {
     for (int i = 0; i < 300; i++) {
         int peer = dial();
@@ -191,7 +191,7 @@ ROLE(commits_too_much)
     publish_value("big", "x", 1);
 }
 
-BOTH(nomem, a_peers_message_fails_as_a_status_and_its_next_one_is_served, .seconds = 30)
+TWO_WAY_CASE(nomem, a_peers_message_fails_as_a_status_and_its_next_one_is_served, .seconds = 30)
 {
     add_job("job", 1);
     pid_t rank = launch("job", 0, "commits_too_much");

@@ -7,10 +7,6 @@
 #include <signal.h>
 #include <sys/socket.h>
 
-/* One body, two cases: over the Unix socket and over TCP. */
-#define BOTH(group, name, ...)                                                  \
-    DEFINE_(group##_##name, SPEC_(#group "." #name, group##_##name, __VA_ARGS__); \
-            SPEC_(#group "." #name "_tcp", group##_##name, .tcp = true, __VA_ARGS__))
 #define MIB ((size_t) 1 << 20)
 
 /* ---- The hand-made peer (peer.c). It only ever reaches the server that the case has started. ---- */

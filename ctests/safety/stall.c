@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <sys/resource.h>
 
-BOTH(stall, silent_and_half_written_greetings_and_messages)
+TWO_WAY_CASE(stall, silent_and_half_written_greetings_and_messages)
 {
     add_job("job", 1);
     dial();
@@ -22,7 +22,7 @@ static void limit_descriptors(rlim_t count)
     CHECK(setrlimit(RLIMIT_NOFILE, &limit) == 0, "setrlimit: %m");
 }
 
-BOTH(stall, silent_connections_leave_descriptors_for_ranks_and_the_host)
+TWO_WAY_CASE(stall, silent_connections_leave_descriptors_for_ranks_and_the_host)
 {
     enum { LIMIT = 100 };
     close(dial());
@@ -49,7 +49,7 @@ static long sleeps_and_ticks(long *ticks)
     return used.ru_nvcsw;
 }
 
-BOTH(stall, a_server_out_of_descriptors_rests_and_then_admits_with_its_last_one)
+TWO_WAY_CASE(stall, a_server_out_of_descriptors_rests_and_then_admits_with_its_last_one)
 {
     add_job("job", 1);
     close(admitted("job", 0));
@@ -87,7 +87,7 @@ ROLE(puts_a_megabyte)
     publish_value("big", calloc(1, MIB), MIB);
 }
 
-BOTH(stall, a_peer_that_never_reads_is_not_read_either, .seconds = 20)
+TWO_WAY_CASE(stall, a_peer_that_never_reads_is_not_read_either, .seconds = 20)
 {
     add_job("job", 2);
     join(launch("job", 1, "puts_a_megabyte"));
@@ -99,7 +99,7 @@ BOTH(stall, a_peer_that_never_reads_is_not_read_either, .seconds = 20)
     for (int i = 0; i < 50; i++) CHECK_STATUS(read_status(peer), PMIX_SUCCESS, "a reply that was held back");
 }
 
-BOTH(stall, one_commit_cannot_release_replies_without_bound, .seconds = 30)
+TWO_WAY_CASE(stall, one_commit_cannot_release_replies_without_bound, .seconds = 30)
 {
     add_job("job", 2);
     int peer = admitted("job", 0);
@@ -129,7 +129,7 @@ static void *flood(void *peer)
     return NULL;
 }
 
-BOTH(stall, a_flood_from_one_rank, .seconds = 20)
+TWO_WAY_CASE(stall, a_flood_from_one_rank, .seconds = 20)
 {
     add_job("job", 1);
     int peer = admitted("job", 0);

@@ -1,8 +1,5 @@
 //! Text for codes, enumerations and attributes. All of it works before init.
 
-// The pointer rules are the same throughout: a string argument is NULL or ends in a NUL.
-#![allow(clippy::missing_safety_doc)]
-
 use std::ffi::{CStr, c_char};
 use std::ptr;
 

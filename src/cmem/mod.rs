@@ -1,4 +1,8 @@
 //! C memory to and from owned values, and C callbacks as Rust types.
+//!
+//! # Safety
+//! An `unsafe fn` that states nothing else needs each pointer to lead to a valid element of the type that
+//! it is given, and each block that it frees to have come from `malloc`.
 
 mod block;
 pub mod buffer;

@@ -140,8 +140,19 @@ pub fn ip_of(address: SockaddrStorage) -> Option<IpAddr> {
         .or_else(|| address.as_sockaddr_in6().map(|it| it.ip().into()))
 }
 
+/// Whether a network such as `10.0.0.0/8`, or a single address, covers `address`.
+pub fn network_covers(network: &[u8], address: IpAddr) -> bool {
+    let covers = || {
+        let network = str::from_utf8(network).ok()?;
+        let (base, length) = network.split_once('/').unwrap_or((network, "128"));
+        let (base, length) = (base.parse().ok()?, length.parse().ok()?);
+        Some(network_of(address, length) == network_of(base, length))
+    };
+    covers() == Some(true)
+}
+
 /// The address with all but its first `length` bits cleared.
-pub fn network_of(address: IpAddr, length: u32) -> IpAddr {
+fn network_of(address: IpAddr, length: u32) -> IpAddr {
     match address {
         IpAddr::V4(address) => {
             Ipv4Addr::from_bits(address.to_bits() & !u32::MAX.unbounded_shr(length)).into()

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::net::IpAddr;
 
-use super::interfaces::{LOOPBACK, NETWORK_ADDRESS, network_of};
+use super::interfaces::{LOOPBACK, NETWORK_ADDRESS, network_covers};
 use crate::abi::{PMIX_LINK_DOWN, PMIX_LINK_STATE};
 use crate::types::{Directives, Info, Result, Status, Text, Value, key, limits, support};
 
@@ -35,9 +35,7 @@ fn is_on_plane(device: &[Info], plane: &Text) -> bool {
 }
 
 fn address_within<'a>(device: &'a [Info], network: &Text) -> Option<&'a Text> {
-    let (base, length) = str::from_utf8(network).ok()?.split_once('/')?;
-    let (base, length): (IpAddr, u32) = (base.parse().ok()?, length.parse().ok()?);
-    let is_inside = |address: IpAddr| network_of(address, length) == network_of(base, length);
+    let is_inside = |address: IpAddr| network.contains(&b'/') && network_covers(network, address);
     texts(device, NETWORK_ADDRESS).find(|address| address.parse().is_some_and(is_inside))
 }
 

@@ -30,7 +30,7 @@ use bytes::Bytes;
 pub use delivery::Delivery;
 pub use directives::is_variable_name;
 use hardware::Hardware;
-pub use interfaces::{ip_of, network_of};
+pub use interfaces::{ip_of, network_covers};
 pub use inventory::{Inventory, Selection};
 use job_key::JobKey;
 pub use plan::Plan;

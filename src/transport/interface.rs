@@ -3,7 +3,7 @@
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
 use super::Listener;
-use crate::fabric::{ip_of, network_of};
+use crate::fabric::{ip_of, network_covers};
 use crate::types::{Directives, Info, Result, Settings, Status, Text, comma_list, key};
 
 /// A server's TCP listeners.
@@ -113,13 +113,7 @@ fn outward_address(
 
 /// Whether a list's entry, an interface's name or a network such as `10.0.0.0/8`, covers the address.
 fn names(entry: &[u8], interface: &str, address: IpAddr) -> bool {
-    let covers = || {
-        let entry = str::from_utf8(entry).ok()?;
-        let (network, length) = entry.split_once('/').unwrap_or((entry, "128"));
-        let (network, length) = (network.parse().ok()?, length.parse().ok()?);
-        Some(network_of(address, length) == network_of(network, length))
-    };
-    entry == interface.as_bytes() || covers() == Some(true)
+    entry == interface.as_bytes() || network_covers(entry, address)
 }
 
 #[cfg(test)]

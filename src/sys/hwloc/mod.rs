@@ -1,4 +1,8 @@
 //! The system's hwloc 2, loaded on first use.
+//!
+//! # Safety
+//! Every call into hwloc rests on one rule: a [`Bitmap`] or a [`Topology`] holds a live object of the
+//! hwloc that is loaded, and frees it only when it is dropped.
 
 mod bitmap;
 mod topology;
