@@ -128,7 +128,7 @@ impl Image {
             key::JOB_SIZE => self.size().map(Value::from),
             key::MAX_PROCS => self.session.get(0, key).or(self.size().map(Value::from)),
             key::JOB_NUM_APPS if !self.is_blank() => Some((self.app_numbers().len().max(1) as u32).into()),
-            key::NUM_NODES if has_nodes => Some((placement.occupied_names().len() as u32).into()),
+            key::NUM_NODES if has_nodes => Some(placement.occupied_count().into()),
             key::NODE_LIST if has_nodes => Some(Text::from(placement.occupied_names().join(&b',')).into()),
             key::NODE_MAP if has_nodes => Some(map(placement.node_list())),
             key::PROC_MAP if has_ranks => Some(map(placement.rank_lists())),

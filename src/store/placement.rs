@@ -24,6 +24,7 @@ pub struct Placement {
     nodes: Table,
     node_count: u32,
     rank_count: u32,
+    occupied_count: u32,
 }
 
 impl Placement {
@@ -65,6 +66,7 @@ impl Placement {
         nodes.write(out)?;
         out.unsigned(names.len() as u64);
         out.unsigned(rank_count.into());
+        out.unsigned(spans.iter().filter(|spans| rank_count == 0 || !spans.is_empty()).count() as u64);
         Ok(())
     }
 
@@ -76,7 +78,7 @@ impl Placement {
         if node_count as usize > limits::MAP_NODES || !holds_all {
             return Err(Status::OUT_OF_RESOURCE);
         }
-        Ok(Self { ranks, nodes, node_count, rank_count })
+        Ok(Self { ranks, nodes, node_count, rank_count, occupied_count: input.narrow()? })
     }
 
     pub fn node_count(&self) -> u32 {
@@ -134,7 +136,12 @@ impl Placement {
         self.spans(node).iter().map(|span| span.count).fold(0, u32::saturating_add)
     }
 
-    /// The names of the nodes that have ranks, or of all nodes if there is no rank map.
+    /// How many nodes have ranks. With no rank map, all are taken to.
+    pub fn occupied_count(&self) -> u32 {
+        self.occupied_count
+    }
+
+    /// The names of those nodes.
     pub fn occupied_names(&self) -> Vec<Text> {
         let occupied = |&node: &u32| self.rank_count == 0 || self.count_on(node) > 0;
         (0..self.node_count).filter(occupied).filter_map(|node| self.name(node)).collect()
