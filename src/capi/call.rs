@@ -29,7 +29,7 @@ pub const PEER: Needs = Needs { server: false, reach: Reach::Peer };
 pub const SERVER: Needs = Needs { server: true, reach: Reach::Engine };
 
 impl Needs {
-    #[inline]
+    #[inline(always)]
     pub fn library(self) -> Result<Library> {
         progress::running().and_then(|library| {
             if self.server && !library.is_server() { Err(Status::INIT) } else { Ok(library) }
@@ -51,7 +51,7 @@ impl Needs {
     }
 
     /// The callback form. After an error the callback does not run; otherwise it runs exactly once.
-    #[inline]
+    #[inline(always)]
     pub fn submit<T: 'static, W: Work<T>>(
         self,
         prepare: impl FnOnce(&Library) -> Result<W>,
@@ -65,7 +65,7 @@ impl Needs {
     }
 
     /// For a call that blocks if it is given no callback, and then returns `when_done` for success.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn either<W: Work<()>>(
         self,
         prepare: impl FnOnce(&Library) -> Result<W>,
@@ -124,19 +124,19 @@ pub unsafe fn give_array<T: Mirror>(array: CArray<T>, first: *mut *mut T::C, cou
 }
 
 /// A name that has to be there, and be no longer than `limit`.
-#[inline]
+#[inline(always)]
 pub unsafe fn name<'a>(text: *const c_char, limit: usize) -> Result<&'a [u8]> {
     let name = if text.is_null() { &[] } else { unsafe { bounded_bytes(text, limit + 1) } };
     if (1..=limit).contains(&name.len()) { Ok(name) } else { Err(Status::BAD_PARAM) }
 }
 
-#[inline]
+#[inline(always)]
 pub unsafe fn nspace(text: *const c_char) -> Result<Text> {
     Text::try_new(unsafe { name(text, PMIX_MAX_NSLEN) }?).inspect(trace::argument)
 }
 
 /// NULL and the empty name both stand for no namespace.
-#[inline]
+#[inline(always)]
 pub unsafe fn optional_nspace(text: *const c_char) -> Result<Option<Text>> {
     if text.is_null() || unsafe { *text } == 0 { Ok(None) } else { unsafe { nspace(text) }.map(Some) }
 }

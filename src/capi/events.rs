@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::boundary::guard_code;
 use super::call::{LOCAL, at_once};
 use crate::abi::*;
-use crate::cmem::{callback, read_all, read_one, slice, trace};
+use crate::cmem::{callback, delivery, read_all, read_one, slice, trace};
 use crate::engine::events::{Registration, check_event};
 use crate::engine::{Done, Engine};
 use crate::progress::Library;
@@ -67,6 +67,7 @@ pub unsafe extern "C" fn PMIx_Notify_event(
     cbdata: *mut c_void,
 ) -> pmix_status_t {
     let prepare = |library: &Library| {
+        delivery::free_spent_event();
         let source = unsafe { read_one(source) }?.unwrap_or_else(|| library.snapshot().me.clone());
         let event =
             Arc::new(Event { code: Status(status), source, range, info: unsafe { read_all(info, ninfo) }? });

@@ -7,7 +7,7 @@ use super::boundary::guard;
 use super::call::{self, LOCAL};
 use crate::abi::*;
 use crate::cmem::callback::Opaque;
-use crate::cmem::{Mirror, lent, malloc_one, read_all, read_one};
+use crate::cmem::{Mirror, array_text, lent, malloc_one, read_all, read_one, trace};
 use crate::engine::client::Wanted;
 use crate::engine::{Done, Engine, is_membership_key};
 use crate::progress;
@@ -43,6 +43,20 @@ unsafe fn wanted(
     Ok(Wanted { target, key, scope, info })
 }
 
+/// The usual get, with no directives and of a value that is held, needs no copy of its arguments.
+#[inline]
+unsafe fn held_plainly(store: &Store, proc: *const pmix_proc_t, key: *const c_char) -> Option<Value> {
+    let proc = unsafe { proc.as_ref() }.filter(|_| !trace::is_on())?;
+    store.plain_value(array_text(&proc.nspace), proc.rank, unsafe { call::name(key, PMIX_MAX_KEYLEN) }.ok()?)
+}
+
+#[inline]
+fn give(value: &Value, val: &mut *mut pmix_value_t) -> Result<()> {
+    let mut copy = value.to_c()?;
+    *val = malloc_one(copy).inspect_err(|_| unsafe { Value::destruct(&mut copy) })?;
+    Ok(())
+}
+
 /// Keeps the value for the caller to point at.
 fn lender(wanted: &Wanted) -> impl FnOnce(Value) -> Result<*mut pmix_value_t> + Send + use<> {
     let (target, key, selector) = (wanted.target.clone(), wanted.key.clone(), wanted.scope.selector());
@@ -66,8 +80,14 @@ pub unsafe extern "C" fn PMIx_Get(
         let library = progress::initialized()?;
         let is_current = library.is_published() || is_forked_child();
         let store = library.snapshot();
-        let wanted = unsafe { wanted(&store, proc, key, info, ninfo) }?;
         let val = unsafe { val.as_mut() }.ok_or(Status::BAD_PARAM)?;
+        if ninfo == 0
+            && is_current
+            && let Some(value) = unsafe { held_plainly(&store, proc, key) }
+        {
+            return give(&value, val);
+        }
+        let wanted = unsafe { wanted(&store, proc, key, info, ninfo) }?;
         let storage = match wanted.info.flag(key::GET_STATIC_VALUES)? {
             true => Some(unsafe { val.as_mut() }.ok_or(Status::BAD_PARAM)?),
             false => None,
@@ -90,10 +110,7 @@ pub unsafe extern "C" fn PMIx_Get(
             (Some(storage), Some(lend)) => *storage = unsafe { *lend(value)? },
             (Some(storage), None) => *storage = value.to_c()?,
             (None, Some(lend)) => *val = lend(value)?,
-            (None, None) => {
-                let mut copy = value.to_c()?;
-                *val = malloc_one(copy).inspect_err(|_| unsafe { Value::destruct(&mut copy) })?;
-            }
+            (None, None) => give(&value, val)?,
         }
         Ok(())
     })

@@ -8,8 +8,11 @@ use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::panic::catch_unwind;
 use std::ptr::without_provenance_mut;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+
+use crossbeam_channel::{Receiver, Sender};
+use once_cell::sync::OnceCell;
 
 use super::callback::Release;
 use super::{CArray, read_all};
@@ -18,15 +21,63 @@ use crate::engine::Chain;
 use crate::engine::client::Verdict;
 use crate::progress::{self, Runtime, lock};
 use crate::sys::process;
-use crate::types::{Info, Proc, Result, Status, Text, key, limits};
+use crate::types::{Info, Proc, Result, Status, Text, Value, key, limits};
+use crate::wire::Event;
 use crate::wire::group::is_group_code;
+
+#[derive(Default)]
+struct Arguments {
+    source: CArray<Proc>,
+    info: CArray<Info>,
+    results: CArray<Info>,
+}
+
+/// The blocks of the last small event. They are too large for `malloc` to have at hand.
+static SPARE: Mutex<Option<Arguments>> = Mutex::new(None);
+const MOST_SPARE_INFOS: usize = 32;
+
+impl Arguments {
+    fn of(event: &Event) -> Result<Self> {
+        let mut arguments = lock(&SPARE).take().unwrap_or_default();
+        arguments.source.refill(std::slice::from_ref(&event.source))?;
+        arguments.info.refill(&event.info)?;
+        Ok(arguments)
+    }
+
+    fn recycle(mut self) {
+        if self.info.len().max(self.results.len()) <= MOST_SPARE_INFOS {
+            self.info.truncate(0);
+            self.results.truncate(0);
+            *lock(&SPARE) = Some(self);
+        }
+    }
+}
+
+/// Small events that have been delivered, for the next caller of `PMIx_Notify_event` to free. Freeing
+/// them here would contend for the lock of that thread's `malloc` arena.
+static SPENT: OnceCell<Queue<Arc<Event>>> = OnceCell::new();
+type Queue<T> = (Sender<T>, Receiver<T>);
+const MOST_SPENT: usize = 256;
+
+fn hand_back(delivery: Delivery) {
+    let info = &delivery.chain.event.info;
+    let is_small =
+        info.len() <= 8 && info.iter().all(|info| matches!(info.value, Value::Scalar(..) | Value::Proc(_)));
+    if let Some((spent, _)) = SPENT.get().filter(|_| is_small) {
+        let event = delivery.chain.event.clone();
+        drop(delivery);
+        _ = spent.try_send(event);
+    }
+}
+
+pub fn free_spent_event() {
+    _ = SPENT.get_or_init(|| crossbeam_channel::bounded(MOST_SPENT)).1.try_recv();
+}
 
 /// A chain, and the C memory that its handlers are looking at.
 struct Delivery {
     chain: Chain,
-    source: CArray<Proc>,
-    info: CArray<Info>,
-    results: CArray<Info>,
+    arguments: Arguments,
     /// The name of the handler that was called last.
     handler: Option<Text>,
     /// Present if a group may be waiting to hear what the handlers decide.
@@ -72,21 +123,17 @@ thread_local! {
 
 /// At finalize: handlers that are registered after the next init must not see the rest of these chains.
 pub fn end_unfinished_chains() {
+    lock(&SPARE).take();
     for delivery in lock(&UNFINISHED).by_call.values_mut() {
         delivery.chain.finish();
     }
 }
 
 pub fn deliver(runtime: &Runtime, chain: Chain) {
-    let converted = CArray::new(std::slice::from_ref(&chain.event.source))
-        .and_then(|source| Ok((source, CArray::new(&chain.event.info)?)));
-    match converted {
-        Ok((source, info)) => {
+    match Arguments::of(&chain.event) {
+        Ok(arguments) => {
             let verdict = is_group_code(chain.event.code).then(Verdict::default);
-            proceed(
-                runtime,
-                Delivery { chain, source, info, results: CArray::default(), handler: None, verdict },
-            )
+            proceed(runtime, Delivery { chain, arguments, handler: None, verdict })
         }
         Err(status) => log::error!("event {} cannot be given to its handlers ({status})", chain.event.code),
     }
@@ -96,7 +143,7 @@ fn proceed(runtime: &Runtime, mut delivery: Delivery) {
     while let Some(invocation) =
         runtime.with_engine(|engine| engine.next_invocation(&mut delivery.chain)).flatten()
     {
-        let Delivery { chain, source, info, results, handler, .. } = &mut delivery;
+        let Delivery { chain, arguments: Arguments { source, info, results }, handler, .. } = &mut delivery;
         info.truncate(chain.event.info.len());
         let Some(function) =
             invocation.function.filter(|_| invocation.extra.iter().all(|extra| info.push(extra).is_ok()))
@@ -129,10 +176,12 @@ fn proceed(runtime: &Runtime, mut delivery: Delivery) {
         RUNNING.set(outer);
         match completion {
             Some(completion) if delivery.continues_after(&completion) => {}
-            Some(_) => return,
+            Some(_) => break,
             None => return park(call, delivery),
         }
     }
+    std::mem::take(&mut delivery.arguments).recycle();
+    hand_back(delivery);
 }
 
 impl Delivery {
@@ -151,7 +200,7 @@ impl Delivery {
         };
         let kept: Result<()> = std::iter::once(&status)
             .chain(&completion.results)
-            .try_for_each(|result| self.results.push(result));
+            .try_for_each(|result| self.arguments.results.push(result));
         if let Err(status) = kept {
             log::warn!("a handler's results are lost ({status})");
         }

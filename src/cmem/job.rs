@@ -43,19 +43,26 @@ unsafe fn add_all(builder: &mut ImageBuilder, entries: &[pmix_info_t], outermost
 unsafe fn look_ahead(coming: &[pmix_info_t]) {
     const INFOS_PER_RANK: usize = 16;
     let fetch = |info: &pmix_info_t| {
-        [info.key.as_ptr(), (&raw const info.value).cast(), (&raw const info.value.data).cast()].map(prefetch)
+        // A key is scanned 32 bytes at a time, which often reaches into a second line.
+        [
+            info.key.as_ptr(),
+            info.key[31..].as_ptr(),
+            (&raw const info.flags).cast(),
+            (&raw const info.value.data).cast(),
+        ]
+        .map(prefetch)
     };
-    coming.get(12).map(fetch);
-    if let Some(entry) = coming.get(8).filter(|entry| entry.value.r#type == PMIX_DATA_ARRAY) {
+    coming.get(24).map(fetch);
+    if let Some(entry) = coming.get(16).filter(|entry| entry.value.r#type == PMIX_DATA_ARRAY) {
         prefetch(unsafe { entry.value.data.darray }.cast());
     }
     let values = |ahead: usize| {
         coming.get(ahead).and_then(|entry| unsafe { nested(&entry.value) }).unwrap_or_default()
     };
-    for info in values(4).iter().take(INFOS_PER_RANK) {
+    for info in values(8).iter().take(INFOS_PER_RANK) {
         fetch(info);
     }
-    for info in values(1).iter().take(INFOS_PER_RANK).filter(|info| info.value.r#type == PMIX_STRING) {
+    for info in values(3).iter().take(INFOS_PER_RANK).filter(|info| info.value.r#type == PMIX_STRING) {
         prefetch(unsafe { info.value.data.string });
     }
 }

@@ -1,14 +1,14 @@
 //! Owned types that have a C counterpart, and arrays of those counterparts that we own.
 
 use std::ffi::c_char;
-use std::mem::{ManuallyDrop, zeroed};
+use std::mem::{ManuallyDrop, MaybeUninit, zeroed};
 use std::ptr;
 
 use bytes::Bytes;
 
 use super::block::{
-    array_text, fill_array, free_argv, malloc_argv, malloc_object, malloc_text, read_text, realloc, slice,
-    try_collect,
+    array_text, fill_array, free_argv, load_array, malloc_argv, malloc_object, malloc_text, read_text,
+    realloc, slice, try_collect,
 };
 use super::lifecycle::{destruct, destruct_info, destruct_value};
 use super::read::{Reading, object_bytes, read_element};
@@ -30,6 +30,15 @@ pub trait Mirror: Sized + 'static {
     /// A C element, each block of which comes from `malloc`.
     fn to_c(&self) -> Result<Self::C>;
 
+    /// [`Self::to_c`] straight into its place, which spares a large element a copy.
+    ///
+    /// # Safety
+    /// `target` has room for an element.
+    #[inline]
+    unsafe fn write(&self, target: *mut Self::C) -> Result<()> {
+        self.to_c().map(|c| unsafe { target.write(c) })
+    }
+
     /// Frees what `c` owns.
     ///
     /// # Safety
@@ -50,8 +59,14 @@ pub unsafe fn read_one<T: Mirror>(c: *const T::C) -> Result<Option<T>> {
 ///
 /// # Safety
 /// `first` is NULL or points to `count` valid elements.
-#[inline]
+#[inline(always)]
 pub unsafe fn read_all<T: Mirror>(first: *const T::C, count: usize) -> Result<Vec<T>> {
+    if count == 0 && !super::trace::is_on() { Ok(Vec::new()) } else { unsafe { read_each(first, count) } }
+}
+
+/// # Safety
+/// As for [`read_all`].
+unsafe fn read_each<T: Mirror>(first: *const T::C, count: usize) -> Result<Vec<T>> {
     let all = unsafe { try_collect(slice(first, count)?.iter().map(|c| T::read(c))) };
     all.inspect(|all| super::trace::arguments(all))
 }
@@ -84,16 +99,22 @@ impl Mirror for Info {
         unsafe { Reading::COPY.info(c) }
     }
 
-    /// The copy owns its value, so it is never persistent.
     #[inline]
     fn to_c(&self) -> Result<Self::C> {
-        let mut c = pmix_info_t {
-            key: [0; KEY_SIZE],
-            flags: self.flags & !PMIX_INFO_PERSISTENT,
-            value: self.value.to_c()?,
-        };
-        fill_array(&mut c.key, &self.key);
-        Ok(c)
+        let mut c = MaybeUninit::uninit();
+        // SAFETY: a write that succeeds sets every field.
+        unsafe { self.write(c.as_mut_ptr()).map(|()| c.assume_init()) }
+    }
+
+    /// The copy owns its value, so it is never persistent.
+    #[inline]
+    unsafe fn write(&self, target: *mut Self::C) -> Result<()> {
+        unsafe {
+            (&raw mut (*target).value).write(self.value.to_c()?);
+            (&raw mut (*target).flags).write(self.flags & !PMIX_INFO_PERSISTENT);
+            load_array((&raw mut (*target).key).cast(), KEY_SIZE, &raw const *self.key);
+        }
+        Ok(())
     }
 
     #[inline]
@@ -236,9 +257,16 @@ impl<T: Mirror> CArray<T> {
         if self.length == self.capacity {
             self.grow_to((self.capacity * 2).max(2))?;
         }
-        unsafe { self.first.add(self.length).write(item.to_c()?) };
+        unsafe { item.write(self.first.add(self.length)) }?;
         self.length += 1;
         Ok(())
+    }
+
+    /// Replaces the elements, and keeps the block.
+    #[inline]
+    pub fn refill(&mut self, items: &[T]) -> Result<()> {
+        self.truncate(0);
+        items.iter().try_for_each(|item| self.push(item))
     }
 
     pub fn truncate(&mut self, length: usize) {

@@ -30,7 +30,7 @@ thread_local! {
 static UPCALLS: Mutex<BTreeMap<Ticket, (&'static str, Instant)>> = Mutex::new(BTreeMap::new());
 
 #[inline(always)]
-fn is_on() -> bool {
+pub fn is_on() -> bool {
     log::max_level() == LevelFilter::Trace && is_wanted()
 }
 

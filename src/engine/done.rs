@@ -1,6 +1,6 @@
 //! The answer to a call, which is given exactly once whatever happens to the call.
 
-use smallbox::space::{S2, S4};
+use smallbox::space::S4;
 use smallbox::{SmallBox, smallbox};
 
 use crate::types::{Result, Status};
@@ -33,7 +33,8 @@ pub enum Style {
 
 /// Dropping it unanswered, as finalize does with whatever is pending, reports `PMIX_ERR_INIT`.
 pub struct Done<T> {
-    finish: SmallBox<dyn Once<Result<T>>, S2>,
+    /// Has room for a C function, its data, and the mark of having been called.
+    finish: SmallBox<dyn Once<Result<T>>, [usize; 3]>,
     style: Style,
 }
 

@@ -173,6 +173,10 @@ impl Engine {
         std::mem::take(&mut self.store_changed).then(|| self.store.clone())
     }
 
+    pub fn has_io(&self) -> bool {
+        !self.io.is_empty()
+    }
+
     pub fn take_io(&mut self) -> Vec<Io> {
         self.io_bytes = 0;
         std::mem::take(&mut self.io)

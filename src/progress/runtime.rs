@@ -79,6 +79,7 @@ pub struct Runtime {
     /// Changes that have returned to their callers and are not in the snapshot yet.
     unpublished: CachePadded<AtomicUsize>,
     callers_spin: CachePadded<Spinner>,
+    pub(super) readers_spin: CachePadded<Spinner>,
 }
 
 pub(super) static RUNTIME: OnceCell<Runtime> = OnceCell::new();
@@ -100,6 +101,7 @@ impl Runtime {
             snapshot: ArcSwap::from_pointee(store).into(),
             unpublished: CachePadded::default(),
             callers_spin: CachePadded::default(),
+            readers_spin: CachePadded::default(),
         }
     }
 
@@ -115,6 +117,7 @@ impl Runtime {
         *lock(&self.driver) = Some(Driver::new(poll, foreign));
         *lock(&self.waker) = Some(waker);
         self.callers_spin.reset();
+        self.readers_spin.reset();
         self.external.store(external, Ordering::Relaxed);
         self.is_server.store(false, Ordering::Relaxed);
         self.take_channel();
@@ -165,7 +168,7 @@ impl Runtime {
     }
 
     /// Has `work` run on the engine. If no one is left to run it, it is dropped.
-    #[inline]
+    #[inline(always)]
     pub fn post(&self, work: impl FnOnce(&mut Engine) + Send + 'static) {
         // The receiver lives as long as the sender.
         _ = self.sender.send(smallbox!(Some(work)));
@@ -226,7 +229,7 @@ impl Runtime {
     }
 
     /// The callback form of a call. `callback` runs exactly once.
-    #[inline]
+    #[inline(always)]
     pub fn submit<T: 'static>(&self, work: impl Work<T>, callback: impl FnOnce(Result<T>) + Send + 'static) {
         let done = Done::new(Style::Callback, callback);
         self.post(move |engine| work(engine, done));
@@ -244,8 +247,8 @@ impl Runtime {
             return self.drive_until(&waiter);
         }
         // A peer needs the processor more than a spin does.
-        if reach == Reach::Engine {
-            self.callers_spin.spin_until(|| waiter.is_answered());
+        if reach == Reach::Engine && self.callers_spin.spin_until(|| waiter.is_answered()) {
+            self.readers_spin.encourage();
         }
         waiter.take(None).unwrap_or(Err(Status::ERROR))
     }
@@ -289,7 +292,7 @@ impl Runtime {
 
     pub(super) fn take_one_turn(&self) {
         if let Some(Some(driver)) = super::try_lock(&self.driver).as_deref_mut() {
-            self.turn(driver, Patience::None);
+            self.turn_without_waiting(driver);
         }
     }
 

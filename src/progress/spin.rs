@@ -11,8 +11,10 @@ use crate::sys::process::has_several_cpus;
 const UNKNOWN: u8 = 0;
 const YES: u8 = 1;
 const NO: u8 = 2;
-const LONGEST: Duration = Duration::from_micros(20);
-const MOST_SKIPPED: u32 = 256;
+/// Longer than it takes to wake an idle processor of a virtual machine. Otherwise two sides that have
+/// both gone to sleep once keep missing each other.
+const LONGEST: Duration = Duration::from_micros(64);
+const MOST_SKIPPED: u32 = 1024;
 const CHECKS_PER_CLOCK_READ: usize = 16;
 
 #[derive(Default)]
@@ -36,6 +38,24 @@ impl Spinner {
             self.several_cpus.store(if has_several_cpus() { YES } else { NO }, Relaxed);
         }
         self.several_cpus.load(Relaxed) == YES
+    }
+
+    /// Does nothing where spinning does not pay.
+    pub fn pause(&self, length: Duration) {
+        if self.is_possible() && self.to_skip.load(Relaxed) == 0 {
+            let end = Instant::now() + length;
+            while Instant::now() < end {
+                std::hint::spin_loop();
+            }
+        }
+    }
+
+    /// The other side's spin has paid, which shows that the two run side by side again.
+    #[inline]
+    pub fn encourage(&self) {
+        if self.to_skip.load(Relaxed) > 0 {
+            self.to_skip.store(0, Relaxed);
+        }
     }
 
     /// Says whether `ready` came true.

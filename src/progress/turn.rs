@@ -7,12 +7,12 @@ use std::sync::{Arc, MutexGuard};
 use std::time::{Duration, Instant};
 
 use super::runtime::{ASLEEP, AWAKE, as_callback};
-use super::spin::Spinner;
 use super::{Foreign, Runtime, lock};
 use crate::engine::{Action, Engine};
 use crate::transport::Transport;
 
 const REQUESTS_PER_BATCH: usize = 64;
+const STREAM_LAG: Duration = Duration::from_micros(2);
 /// How long a stream of requests may keep the loop from its connections, and from its listeners alone.
 const LINK_NEGLECT: Duration = Duration::from_micros(20);
 const LISTENER_NEGLECT: Duration = Duration::from_micros(200);
@@ -27,7 +27,6 @@ pub(super) struct Driver {
     poll: mio::Poll,
     ready: mio::Events,
     actions: VecDeque<Action>,
-    spinner: Spinner,
     foreign: &'static dyn Foreign,
     last_poll: Instant,
 }
@@ -38,7 +37,6 @@ impl Driver {
             poll,
             ready: mio::Events::with_capacity(64),
             actions: VecDeque::new(),
-            spinner: Spinner::default(),
             foreign,
             last_poll: Instant::now(),
         }
@@ -66,47 +64,51 @@ impl Runtime {
         let Core { engine, transport } = guard.as_mut()?;
         engine.set_time(now);
         let served = self.serve_requests(engine);
+        // Only now, so that a rank that the host has just registered is not turned away for coming first.
+        driver.ready.iter().for_each(|event| transport.note_ready(event, now));
+        driver.ready.clear();
+        transport.receive(engine, now);
         let neglect = if transport.has_links() { LINK_NEGLECT } else { LISTENER_NEGLECT };
         let (deadline, sent) = self.settle(guard, driver, now)?;
 
-        let may_sleep = matches!(patience, Patience::Until(finished) if !finished());
-        let overdue = !may_sleep
-            || now - driver.last_poll > neglect
-            || deadline.is_some_and(|deadline| deadline <= now);
-        // A caller that has just been answered often calls again. After a send, it is a peer's turn.
-        let busy = !self.receiver.is_empty()
-            || may_sleep && served && !sent && driver.spinner.spin_until(|| !self.receiver.is_empty());
-        if busy && !overdue {
+        if !matches!(patience, Patience::Until(finished) if !finished()) {
             return Some(());
         }
-        self.poll(driver, if busy { Patience::None } else { patience }, deadline);
-        let now = Instant::now();
-        driver.last_poll = now;
-
-        let mut guard = lock(&self.core);
-        let Core { engine, transport } = guard.as_mut()?;
-        engine.set_time(now);
-        driver.ready.iter().for_each(|event| transport.note_ready(event, now));
-        // A rank that the host has just registered must not be turned away for having come first.
-        if !driver.ready.is_empty() && !self.receiver.is_empty() && !busy {
-            self.serve_requests(engine);
+        // A reader on the heels of a stream of calls keeps taking the channel's cache lines from the sender.
+        if (2..REQUESTS_PER_BATCH).contains(&served) && !sent {
+            self.readers_spin.pause(STREAM_LAG);
         }
-        transport.receive(engine, now);
-        self.settle(guard, driver, now).map(drop)
+        // A caller that has just been answered often calls again. After a send, it is a peer's turn.
+        let busy = !self.receiver.is_empty() || served > 0 && !sent && self.spin_for_request();
+        if !busy || now - driver.last_poll > neglect {
+            self.poll(driver, if busy { Patience::None } else { patience }, deadline);
+            driver.last_poll = now;
+        }
+        Some(())
+    }
+
+    /// Looks at the sockets first, since a turn leaves what it hears of to the next.
+    pub(super) fn turn_without_waiting(&self, driver: &mut Driver) {
+        self.poll(driver, Patience::None, None);
+        self.turn(driver, Patience::None);
+    }
+
+    fn spin_for_request(&self) -> bool {
+        self.readers_spin.spin_until(|| !self.receiver.is_empty())
     }
 
     /// Stops at the first request that leaves more to do than answering, to keep everything in order.
     #[inline]
-    fn serve_requests(&self, engine: &mut Engine) -> bool {
+    fn serve_requests(&self, engine: &mut Engine) -> usize {
         for served in 0..REQUESTS_PER_BATCH {
-            let Ok(mut task) = self.receiver.try_recv() else { return served > 0 };
+            let Ok(mut task) = self.receiver.try_recv() else { return served };
             let earlier = engine.queued_actions().len();
             task.call(engine);
             if !engine.queued_actions().range(earlier..).all(|action| matches!(action, Action::Answer(_))) {
-                break;
+                return served + 1;
             }
         }
-        true
+        REQUESTS_PER_BATCH
     }
 
     /// Makes the engine's changes visible, and sends what it has queued. Says whether anything was sent.
@@ -156,6 +158,10 @@ impl Runtime {
     }
 
     fn poll(&self, driver: &mut Driver, patience: Patience, deadline: Option<Instant>) {
+        // Readiness is reported once, and a turn that was cut short has not looked at it.
+        if !driver.ready.is_empty() {
+            return;
+        }
         let set_state =
             |from, to| self.reader_state.compare_exchange(from, to, Ordering::Relaxed, Ordering::Relaxed);
         let mut timeout = Some(Duration::ZERO);

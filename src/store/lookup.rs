@@ -96,6 +96,14 @@ impl Store {
         self.group_member(&target).unwrap_or(target)
     }
 
+    /// What [`Self::lookup`] gives with no directives, for the cases that need only the job itself.
+    #[inline]
+    pub fn plain_value(&self, nspace: &[u8], rank: Rank, key: &[u8]) -> Option<Value> {
+        let is_plain = rank < PMIX_RANK_VALID || rank == PMIX_RANK_WILDCARD && Realm::of(key) != Realm::App;
+        let may_be_group = !self.groups.is_empty() && self.groups.contains_key(nspace);
+        self.job(nspace).filter(|_| is_plain && !may_be_group)?.value(rank, key)
+    }
+
     /// With no key, the result is an array of all that is held.
     pub fn lookup(&self, target: &Proc, key: Option<&[u8]>, scope: &Scope) -> Option<Value> {
         if let Some(key) = key.filter(|_| !scope.qualifiers.is_empty()) {

@@ -119,7 +119,14 @@ impl Transport {
     }
 
     /// Gives the engine new connections, and one buffer from each that has something.
+    #[inline]
     pub fn receive(&mut self, engine: &mut Engine, now: Instant) {
+        if self.next_deadline(now).is_some_and(|due| due <= now) {
+            self.receive_now(engine, now);
+        }
+    }
+
+    fn receive_now(&mut self, engine: &mut Engine, now: Instant) {
         let accepting = self.accept_at.is_some_and(|due| due <= now);
         if accepting {
             self.accept(engine, now);
@@ -218,7 +225,12 @@ impl Transport {
     }
 
     /// Does what the engine has asked for, and says whether there was anything.
+    #[inline]
     pub fn execute(&mut self, engine: &mut Engine) -> bool {
+        (engine.has_io() || !self.to_flush.is_empty()) && self.execute_all(engine)
+    }
+
+    fn execute_all(&mut self, engine: &mut Engine) -> bool {
         let mut worked = false;
         loop {
             let work = engine.take_io();
