@@ -175,9 +175,10 @@ mod tests {
         let read = |node_count: u64| {
             let mut out = Writer::default();
             Placement::write(&["a".into(), "b".into()], &[Vec::new(), Vec::new()], &mut out).unwrap();
-            out.truncate(out.written().len() - 2);
+            out.truncate(out.written().len() - 3);
             out.unsigned(node_count);
             out.unsigned(0);
+            out.unsigned(node_count);
             Placement::read(&mut Reader::new(out.finish().unwrap(), Format::Plain)).map(|it| it.node_count())
         };
         assert_eq!(read(2), Ok(2));
