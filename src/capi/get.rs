@@ -47,7 +47,8 @@ unsafe fn wanted(
 #[inline]
 unsafe fn held_plainly(store: &Store, proc: *const pmix_proc_t, key: *const c_char) -> Option<Value> {
     let proc = unsafe { proc.as_ref() }.filter(|_| !trace::is_on())?;
-    store.plain_value(array_text(&proc.nspace), proc.rank, unsafe { call::name(key, PMIX_MAX_KEYLEN) }.ok()?)
+    let key = unsafe { call::name(key, PMIX_MAX_KEYLEN) }.ok().filter(|key| !is_membership_key(key))?;
+    store.plain_value(array_text(&proc.nspace), proc.rank, key)
 }
 
 #[inline]

@@ -149,7 +149,9 @@ impl Runtime {
         let driver = lock(&self.driver).take();
         as_callback(|| drop(driver));
         *lock(&self.waker) = None;
-        blank.into_iter().for_each(|blank| self.snapshot.store(Arc::new(blank)));
+        if let Some(blank) = blank {
+            self.snapshot.store(Arc::new(blank));
+        }
     }
 
     /// What the progress thread last published. This takes no lock, and works in a forked child.
@@ -195,7 +197,9 @@ impl Runtime {
     }
 
     fn wake(&self) {
-        lock(&self.waker).iter().for_each(|waker| _ = waker.wake());
+        if let Some(waker) = &*lock(&self.waker) {
+            _ = waker.wake();
+        }
     }
 
     /// Dropping a request answers it with an error.
