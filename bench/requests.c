@@ -79,7 +79,9 @@ char *remote_value(long rank, long bytes)
 {
     static char *text;
     text = text ?: malloc(bytes + 32);
-    sprintf(text, "%0*ld", (int) bytes, rank);
+    long padding = bytes > 20 ? bytes - 20 : 0; /* printf pads so slowly that it would hide the library */
+    memset(text, '0', padding);
+    sprintf(text + padding, "%0*ld", (int) (bytes - padding), rank);
     return text;
 }
 

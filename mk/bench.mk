@@ -46,6 +46,6 @@ bench-real-jobs:
 # Built on stock's headers, so that it starts on every library.
 bench-instant-on:
 	$(CC) $(C_DIALECT) -O2 bench/instant-on/first_message.c $$(pkg-config --cflags pmix) $(STOCK_4_2) -o $(RESULTS)/first_message
-	for library in $(LIB) $(STOCK_4_2) $(MIXED_WITH) $(STOCK_6_1); do \
+	for library in $(LIB) $(STOCK_4_2) $(STOCK_5_0) $(STOCK_6_1); do \
 		LD_LIBRARY_PATH=$$(dirname $$library) $(RESULTS)/first_message || exit; \
 	done
