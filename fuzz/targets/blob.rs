@@ -17,7 +17,7 @@ fn seeds() {
         (0, fence(BlobForm::Before6, Owner::Offset(2))),
         (0, fence(BlobForm::Since6, Owner::Proc(Proc::new("job", 2)))),
         (1, key_values.clone()),
-        (2, Harvest::gather(vec![(1, Row::from_infos(&sample_infos()).unwrap())]).unwrap().bytes().clone()),
+        (2, Harvest::from_iter([(1, Row::from_infos(&sample_infos()).unwrap())]).bytes().clone()),
         (3, written(|out| _ = out.key_values(&description()))),
         (5, pmix::fabric::blob::encode([("UCX_TLS".into(), "rc".into())]).unwrap()),
         (4, build(description()).unwrap().bytes().clone()),

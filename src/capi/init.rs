@@ -12,13 +12,13 @@ use crate::engine::{Done, Engine, Identity};
 use crate::progress::{self, Life, Setup};
 use crate::store::short_name;
 use crate::sys::process::{self, variable};
-use crate::types::{Directives, Info, Proc, Result, Settings, Status, Text, key, logging, support};
+use crate::types::{Directives, Info, Proc, Result, Settings, Status, Text, key, lock, logging, support};
 
 static GIVEN_DIRECTORIES: std::sync::Mutex<Vec<Info>> = std::sync::Mutex::new(Vec::new());
 
 /// The temporary directories that the first init named.
 pub(super) fn given_directories() -> Vec<Info> {
-    progress::lock(&GIVEN_DIRECTORIES).clone()
+    lock(&GIVEN_DIRECTORIES).clone()
 }
 
 /// Reads the settings and starts the log. `name` gives the process's identity from its host name and pid.
@@ -35,7 +35,7 @@ pub(super) fn setup(info: &[Info], name: impl FnOnce(&Text, u32) -> Result<Proc>
     let identity = Identity { proc: name(&hostname, pid)?, hostname, uid, gid, pid };
     let topology = super::topology::given(info)?;
     let directories = info.iter().filter(|info| info.is(key::SERVER_TMPDIR) || info.is(key::SYSTEM_TMPDIR));
-    *progress::lock(&GIVEN_DIRECTORIES) = directories.cloned().collect();
+    *lock(&GIVEN_DIRECTORIES) = directories.cloned().collect();
     log::trace!("starting as {} with {}", identity.proc, cmem::trace::list(info));
     Ok(Setup {
         identity,

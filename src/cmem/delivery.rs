@@ -19,9 +19,9 @@ use super::{CArray, read_all};
 use crate::abi::*;
 use crate::engine::Chain;
 use crate::engine::client::Verdict;
-use crate::progress::{self, Runtime, lock};
+use crate::progress::{self, Runtime};
 use crate::sys::process;
-use crate::types::{Info, Proc, Result, Status, Text, Value, key, limits};
+use crate::types::{Info, Proc, Result, Status, Text, Value, key, limits, lock};
 use crate::wire::Event;
 use crate::wire::group::is_group_code;
 

@@ -7,9 +7,8 @@ use std::sync::Mutex;
 
 use super::CArray;
 use crate::abi::pmix_value_t;
-use crate::progress::lock;
 use crate::sys::process;
-use crate::types::{Proc, Rank, Result, Status, Text, Value};
+use crate::types::{Proc, Rank, Result, Status, Text, Value, lock};
 
 /// A rank, a key, and the directives that chose among that key's values.
 type Place = (Rank, Option<Text>, Vec<u8>);

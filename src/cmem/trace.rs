@@ -12,10 +12,9 @@ use std::time::Instant;
 use log::{Level, LevelFilter};
 
 use crate::engine::{Ticket, Upcall};
-use crate::progress::lock;
 use crate::store::is_reserved;
 use crate::sys::process;
-use crate::types::{App, Info, Proc, Query, Status, Text, Value, key, names};
+use crate::types::{App, Info, Proc, Query, Status, Text, Value, key, lock, names};
 use crate::wire::Request;
 
 /// The elements of one array that a line names.

@@ -10,6 +10,7 @@ use once_cell::sync::OnceCell;
 use super::{Chain, Deferred};
 use crate::abi::pmix_group_operation_t;
 use crate::fabric::{Plugin, Task};
+use crate::sys::sealed;
 use crate::types::{Info, Proc, Text};
 use crate::wire::{Event, Header, Request};
 
@@ -24,13 +25,32 @@ pub struct Ticket(pub usize);
 /// A body that goes to many peers. If it is large, our own clients map it from one sealed file.
 pub struct SharedBody {
     pub bytes: Bytes,
-    /// The transport fills this in on first need; `None` inside means that it could not.
-    pub sealed: OnceCell<Option<OwnedFd>>,
+    /// Made on first need; `None` inside means that it could not be.
+    file: OnceCell<Option<OwnedFd>>,
 }
 
 impl SharedBody {
+    /// From this size on, mapping a body costs a client less than reading it.
+    pub const WORTH_MAPPING: usize = 32 * 1024;
+
     pub fn new(bytes: Bytes) -> Arc<Self> {
-        Arc::new(Self { bytes, sealed: OnceCell::new() })
+        Arc::new(Self { bytes, file: OnceCell::new() })
+    }
+
+    /// For a body that goes to our own clients and is also kept. A large one then lies in its file alone.
+    pub fn sealed(bytes: Bytes) -> Arc<Self> {
+        let mut body = Self { bytes, file: OnceCell::new() };
+        if let Some(mapped) = body.file().and_then(|file| sealed::map(file).ok()) {
+            body.bytes = mapped;
+        }
+        Arc::new(body)
+    }
+
+    /// The bytes as a sealed file, if they are worth one.
+    pub fn file(&self) -> Option<&OwnedFd> {
+        let create =
+            || (self.bytes.len() >= Self::WORTH_MAPPING).then(|| sealed::create(&self.bytes).ok())?;
+        self.file.get_or_init(create).as_ref()
     }
 }
 

@@ -72,15 +72,19 @@ impl<'a> Patterns<'a> {
     }
 }
 
+#[inline]
 fn matches(pattern: &[u8], name: &[u8]) -> bool {
-    match (pattern, name) {
+    let agree = |&(wanted, found): &(&u8, &u8)| *wanted != b'*' && (wanted == found || *wanted == b'?');
+    let common = pattern.iter().zip(name).take_while(agree).count();
+    match (&pattern[common..], &name[common..]) {
         ([b'*'], _) | ([], []) => true,
-        ([b'*', rest @ ..], _) => (0..=name.len()).any(|skipped| matches(rest, &name[skipped..])),
-        ([wanted, pattern @ ..], [found, name @ ..]) => {
-            (wanted == found || *wanted == b'?') && matches(pattern, name)
-        }
+        ([b'*', rest @ ..], name) => matches_an_end(rest, name),
         _ => false,
     }
+}
+
+fn matches_an_end(pattern: &[u8], name: &[u8]) -> bool {
+    (0..=name.len()).any(|skipped| matches(pattern, &name[skipped..]))
 }
 
 /// The variables of each of the [`FAMILIES`] whose hardware is here or that the settings ask for.

@@ -4,10 +4,10 @@ use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Condvar, Mutex, PoisonError};
 
-use super::{lock, post};
+use super::post;
 use crate::engine::{Chore, Ticket};
 use crate::sys::process::spawn_thread;
-use crate::types::limits;
+use crate::types::{limits, lock};
 use crate::wire::Answer;
 
 const MOST_THREADS: usize = 16;

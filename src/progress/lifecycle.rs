@@ -7,10 +7,10 @@ use std::time::Instant;
 
 use super::runtime::{IN_TURN, RUNTIME};
 use super::waiter::Waiter;
-use super::{Foreign, Runtime, Work, lock, try_lock};
+use super::{Foreign, Runtime, Work};
 use crate::engine::{Done, Engine, Identity, Style};
 use crate::sys::{process, python};
-use crate::types::{Result, Settings, Status, Value};
+use crate::types::{Result, Settings, Status, Value, lock, try_lock};
 
 /// The phases. While init or finalize is under way, the library is down for all other calls.
 const DOWN: u8 = 0;

@@ -7,8 +7,6 @@ mod spin;
 mod turn;
 mod waiter;
 
-use std::sync::{Mutex, MutexGuard, PoisonError, TryLockError};
-
 pub use lifecycle::{Library, Life, Setup, initialized, life, post, running};
 pub use runtime::{Reach, Runtime, Work};
 
@@ -20,18 +18,4 @@ pub trait Foreign: Sync {
     /// Returns what the host's function returned.
     fn upcall(&self, ticket: Ticket, upcall: Upcall) -> Status;
     fn deliver(&self, runtime: &Runtime, chain: Chain);
-}
-
-/// A panic has been turned into an error already, and must not fail every later call as well.
-#[inline]
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-fn try_lock<T>(mutex: &Mutex<T>) -> Option<MutexGuard<'_, T>> {
-    match mutex.try_lock() {
-        Ok(guard) => Some(guard),
-        Err(TryLockError::Poisoned(poisoned)) => Some(poisoned.into_inner()),
-        Err(TryLockError::WouldBlock) => None,
-    }
 }

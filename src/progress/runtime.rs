@@ -11,15 +11,15 @@ use crossbeam_utils::CachePadded;
 use once_cell::sync::OnceCell;
 use smallbox::{SmallBox, smallbox};
 
+use super::Foreign;
 use super::spin::Spinner;
 use super::turn::{Core, Driver, Patience};
 use super::waiter::Waiter;
-use super::{Foreign, lock};
 use crate::engine::{Done, Engine, Once, Style};
 use crate::store::Store;
 use crate::transport::rendezvous::Notices;
 use crate::transport::{Listener, Transport, WAKER};
-use crate::types::{Result, Status, Text};
+use crate::types::{Result, Status, Text, lock, try_lock};
 
 /// A request. It lies in the channel's own slot unless it is large, so sending allocates nothing.
 pub(super) type Task = SmallBox<dyn for<'a> Once<&'a mut Engine>, [usize; 13]>;
@@ -262,7 +262,7 @@ impl Runtime {
     fn serve_nested<T: Send + 'static>(&self, work: impl Work<T>) -> Result<T> {
         let (waiter, done) = Waiter::new(Style::Nested);
         {
-            let mut core = super::try_lock(&self.core).ok_or(Status::WOULD_BLOCK)?;
+            let mut core = try_lock(&self.core).ok_or(Status::WOULD_BLOCK)?;
             let core = core.as_mut().ok_or(Status::INIT)?;
             core.engine.set_time(Instant::now());
             self.receiver
@@ -289,13 +289,13 @@ impl Runtime {
 
     /// Does nothing if another thread is taking the turns.
     pub(super) fn take_turns_until(&self, finished: &dyn Fn() -> bool) {
-        if let Some(Some(driver)) = super::try_lock(&self.driver).as_deref_mut() {
+        if let Some(Some(driver)) = try_lock(&self.driver).as_deref_mut() {
             while !finished() && self.turn(driver, Patience::Until(finished)) {}
         }
     }
 
     pub(super) fn take_one_turn(&self) {
-        if let Some(Some(driver)) = super::try_lock(&self.driver).as_deref_mut() {
+        if let Some(Some(driver)) = try_lock(&self.driver).as_deref_mut() {
             self.turn_without_waiting(driver);
         }
     }

@@ -14,7 +14,8 @@ const NO: u8 = 2;
 /// Longer than it takes to wake an idle processor of a virtual machine. Otherwise two sides that have
 /// both gone to sleep once keep missing each other.
 const LONGEST: Duration = Duration::from_micros(64);
-const MOST_SKIPPED: u32 = 1024;
+/// Fruitless spins then cost half a microsecond a call, and a pause of the machine is soon forgotten.
+const MOST_SKIPPED: u32 = 128;
 const CHECKS_PER_CLOCK_READ: usize = 16;
 
 #[derive(Default)]

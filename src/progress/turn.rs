@@ -7,9 +7,10 @@ use std::sync::{Arc, MutexGuard};
 use std::time::{Duration, Instant};
 
 use super::runtime::{ASLEEP, AWAKE, as_callback};
-use super::{Foreign, Runtime, lock};
+use super::{Foreign, Runtime};
 use crate::engine::{Action, Engine};
 use crate::transport::Transport;
+use crate::types::lock;
 
 const REQUESTS_PER_BATCH: usize = 64;
 const STREAM_LAG: Duration = Duration::from_micros(2);

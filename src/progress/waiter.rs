@@ -4,10 +4,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
-use super::lock;
 use crate::engine::{Done, Style};
 use crate::sys::python;
-use crate::types::Result;
+use crate::types::{Result, lock};
 
 /// It uses no thread-local state, so it works in `atexit` handlers too.
 pub struct Waiter<T> {

@@ -25,7 +25,7 @@ pub use job::{Job, Launch};
 pub use lookup::Scope;
 pub use membership::names_in;
 pub use placement::Placement;
-pub use posted::{Harvest, Row};
+pub use posted::{Harvest, HarvestBuilder, Row};
 pub use qualified::{qualified_identity, qualify};
 pub use realm::{KEY_BLOB, Realm, is_reserved, is_secret};
 pub use resources::NODE_RESOURCES_KEY;

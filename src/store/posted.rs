@@ -6,7 +6,7 @@ use zerocopy::{FromBytes, IntoBytes};
 
 use super::table::offset;
 use crate::abi::{PMIX_COMPRESSED_BYTE_OBJECT, PMIX_COMPRESSED_STRING, PMIX_KVAL, PMIX_MAX_KEYLEN};
-use crate::types::{Info, Rank, Result, Status, Value, limits, try_vec};
+use crate::types::{Info, Rank, Result, Status, Text, Value, limits};
 use crate::wire::{Format, Item, Reader, Writer, compress};
 
 /// Start and end of a key, which its NUL and then its value follow.
@@ -27,7 +27,18 @@ impl Row {
     /// plain, since stock hands them to its callers as they are. Of two equal keys the later wins.
     pub fn index(sources: impl IntoIterator<Item = Reader>) -> Result<Self> {
         let mut out = Writer::default();
-        let mut entries: Vec<Entry> = Vec::new();
+        Self::write(sources, &mut Vec::new(), &mut out)?;
+        out.finish().map(Self)
+    }
+
+    /// Appends such a row to `out`. `entries` is room to work in.
+    fn write(
+        sources: impl IntoIterator<Item = Reader>,
+        entries: &mut Vec<Entry>,
+        out: &mut Writer,
+    ) -> Result<()> {
+        let start = out.written().len();
+        entries.clear();
         for mut input in sources {
             while !input.is_empty() {
                 let key = input.single(PMIX_KVAL)?.c_string()?.ok_or(Status::UNPACK_FAILURE)?;
@@ -35,25 +46,26 @@ impl Row {
                     return Err(Status::UNPACK_FAILURE);
                 }
                 out.item_header(PMIX_KVAL, 1).c_string(Some(key));
-                let key_end = out.written().len().saturating_sub(1);
+                let key_end = out.outcome()?.len() - start - 1;
                 entries.try_reserve(1)?;
-                entries.push([offset(key_end.saturating_sub(key.len()))?, offset(key_end)?]);
+                entries.push([offset(key_end - key.len())?, offset(key_end)?]);
                 let mut value = input.clone();
                 match input.skip_value()? {
                     PMIX_COMPRESSED_STRING | PMIX_COMPRESSED_BYTE_OBJECT => {
-                        compress::plain(Value::read(&mut value)?)?.write(&mut out);
+                        compress::plain(Value::read(&mut value)?)?.write(out);
                     }
                     _ => out.raw(value.raw(input.position() - value.position())?),
                 }
-                if out.written().len() > limits::MESSAGE_BYTES {
+                if out.written().len() - start > limits::MESSAGE_BYTES {
                     return Err(Status::OUT_OF_RESOURCE);
                 }
             }
         }
-        entries.sort_by(|a, b| Self::key(out.written(), a).cmp(Self::key(out.written(), b)));
+        let items = &out.written()[start..];
+        entries.sort_by(|a, b| Self::key(items, a).cmp(Self::key(items, b)));
         out.raw(entries.as_bytes());
         out.raw(offset(entries.len())?.as_bytes());
-        out.finish().map(Self)
+        Ok(())
     }
 
     #[cfg(any(test, fuzzing))]
@@ -115,20 +127,9 @@ impl Row {
 pub struct Harvest(Bytes);
 
 impl Harvest {
-    /// Of two rows for one rank, the first stays.
-    pub fn gather(mut rows: Vec<(Rank, Row)>) -> Result<Self> {
-        rows.sort_by_key(|&(rank, _)| rank);
-        rows.dedup_by_key(|&mut (rank, _)| rank);
-        let mut directory: Vec<[U32; 3]> = try_vec(rows.len())?;
-        let mut bytes =
-            try_vec(rows.iter().map(|(_, row)| row.0.len() + size_of::<[U32; 3]>()).sum::<usize>() + 4)?;
-        for (rank, row) in &rows {
-            directory.push([U32::new(*rank), offset(bytes.len())?, offset(bytes.len() + row.0.len())?]);
-            bytes.extend_from_slice(&row.0);
-        }
-        bytes.extend_from_slice(directory.as_bytes());
-        bytes.extend_from_slice(offset(rows.len())?.as_bytes());
-        Ok(Self(bytes.into()))
+    /// Reads each job's name and harvest, up to the end.
+    pub fn read_all(input: &mut Reader) -> Result<Vec<(Text, Self)>> {
+        input.until_end(|input| Ok((input.item()?, Self::open(input.byte_object()?))))
     }
 
     pub fn open(bytes: Bytes) -> Self {
@@ -159,5 +160,52 @@ impl Harvest {
 
     pub fn ranks(&self) -> impl Iterator<Item = Rank> + '_ {
         self.directory().iter().map(|[rank, ..]| rank.get())
+    }
+}
+
+/// Collects rows straight into the block that becomes a [`Harvest`].
+#[derive(Default)]
+pub struct HarvestBuilder {
+    rows: Writer,
+    directory: Vec<[U32; 3]>,
+    entries: Vec<Entry>,
+}
+
+impl HarvestBuilder {
+    pub fn add(&mut self, rank: Rank, row: &Row) -> Result<()> {
+        let start = self.rows.written().len();
+        self.rows.raw(&row.0);
+        self.list(rank, start)
+    }
+
+    /// Adds what [`Row::index`] would make of `items`.
+    pub fn add_items(&mut self, rank: Rank, items: Reader) -> Result<()> {
+        let start = self.rows.written().len();
+        Row::write([items], &mut self.entries, &mut self.rows)?;
+        self.list(rank, start)
+    }
+
+    fn list(&mut self, rank: Rank, start: usize) -> Result<()> {
+        self.directory.try_reserve(1)?;
+        self.directory.push([U32::new(rank), offset(start)?, offset(self.rows.written().len())?]);
+        Ok(())
+    }
+
+    /// Of two rows for one rank, the first stays.
+    pub fn finish(mut self) -> Result<Harvest> {
+        self.directory.sort_by_key(|[rank, ..]| rank.get());
+        self.directory.dedup_by_key(|[rank, ..]| *rank);
+        self.rows.raw(self.directory.as_bytes());
+        self.rows.raw(offset(self.directory.len())?.as_bytes());
+        self.rows.finish().map(Harvest)
+    }
+}
+
+#[cfg(any(test, fuzzing))]
+impl FromIterator<(Rank, Row)> for Harvest {
+    fn from_iter<I: IntoIterator<Item = (Rank, Row)>>(rows: I) -> Self {
+        let mut builder = HarvestBuilder::default();
+        rows.into_iter().for_each(|(rank, row)| builder.add(rank, &row).unwrap());
+        builder.finish().unwrap()
     }
 }

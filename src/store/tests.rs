@@ -136,7 +136,7 @@ for (rank, &node) in (0..).zip(&node_of) { on_node[node].push(rank); }
             };
             let indexed = rows.iter().map(|(&rank, entries)| (rank, row(entries)));
             if by_fence {
-                job.add_harvest(Harvest::gather(indexed.collect()).unwrap());
+                job.add_harvest(indexed.collect());
             } else {
 for (rank, row) in indexed { job.set_row(rank, row); }
             }

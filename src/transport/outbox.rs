@@ -7,11 +7,9 @@ use std::os::fd::OwnedFd;
 use smallvec::SmallVec;
 
 use crate::engine::Body;
-use crate::sys::{sealed, socket};
+use crate::sys::socket;
 use crate::wire::{HEADER_BYTES, Header};
 
-/// From this size on, mapping a body costs a client less than reading it.
-const WORTH_MAPPING: usize = 32 * 1024;
 const MESSAGES_PER_WRITE: usize = 32;
 
 struct Outgoing {
@@ -43,7 +41,7 @@ impl Outgoing {
 
     fn file(&self) -> Option<&OwnedFd> {
         match &self.body {
-            Body::Shared(shared) if self.attached => shared.sealed.get()?.as_ref(),
+            Body::Shared(shared) if self.attached => shared.file(),
             _ => None,
         }
     }
@@ -60,12 +58,7 @@ pub struct Outbox {
 
 impl Outbox {
     pub fn push(&mut self, header: Option<Header>, body: Body, can_attach: bool) {
-        let attached = match &body {
-            Body::Shared(shared) if can_attach && shared.bytes.len() >= WORTH_MAPPING => {
-                shared.sealed.get_or_init(|| sealed::create(&shared.bytes).ok()).is_some()
-            }
-            _ => false,
-        };
+        let attached = can_attach && matches!(&body, Body::Shared(shared) if shared.file().is_some());
         self.held_bytes += body.bytes().len() + size_of::<Outgoing>();
         self.queue.push_back(Outgoing::new(header, body, attached));
     }

@@ -3,12 +3,12 @@
 use std::cmp::Ordering::{Equal, Greater, Less};
 use std::env;
 use std::io::Write;
-use std::sync::{Mutex, Once, PoisonError};
+use std::sync::{Mutex, Once};
 use std::time::{Duration, Instant};
 
 use log::{Level, LevelFilter, Log, Metadata, Record};
 
-use super::{Map, Settings, limits};
+use super::{Map, Settings, limits, lock};
 
 /// The crate, as the start of every module path.
 const EVERYTHING: &str = "pmix";
@@ -89,7 +89,7 @@ impl Log for Throttled {
         if record.level() > Level::Warn {
             return self.logger.log(record);
         }
-        let (now, mut recent) = (Instant::now(), self.recent.lock().unwrap_or_else(PoisonError::into_inner));
+        let (now, mut recent) = (Instant::now(), lock(&self.recent));
         let (began, lines) = recent.entry((record.file_static(), record.line())).or_insert((now, 0));
         if now - *began >= Duration::from_secs(60) {
             (*began, *lines) = (now, 0);

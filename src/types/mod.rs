@@ -14,6 +14,7 @@ mod records;
 pub mod settings;
 mod status;
 pub mod support;
+mod sync;
 mod text;
 mod value;
 
@@ -23,6 +24,7 @@ pub use proc::{Proc, Rank};
 pub use records::{App, Envar, Published, Query, Record};
 pub use settings::Settings;
 pub use status::{Result, Status, try_copy, try_vec};
+pub use sync::{lock, try_lock};
 pub use text::{Text, as_path, comma_list, comma_separated, until_nul};
 pub use value::{Array, DataType, Value};
 

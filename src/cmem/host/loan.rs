@@ -8,8 +8,7 @@ use std::time::{Duration, Instant};
 
 use crate::cmem::{CArgv, CArray, Mirror};
 use crate::engine::Ticket;
-use crate::progress::lock;
-use crate::types::{Result, Text, limits};
+use crate::types::{Result, Text, limits, lock};
 
 /// How many upcalls of the kinds that hosts leave unanswered keep their arguments.
 const UNANSWERED_NOTICES: usize = 4096;

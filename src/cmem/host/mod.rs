@@ -13,9 +13,8 @@ use super::malloc_bytes;
 use crate::abi::*;
 use crate::engine::{Ticket, Upcall};
 use crate::progress;
-use crate::progress::lock;
 use crate::sys::python;
-use crate::types::{Info, Proc, Result, Status, Value, key};
+use crate::types::{Info, Proc, Result, Status, Value, key, lock};
 use crate::wire::Request;
 
 /// The slots that every release has in the same place. What follows them in an older host's memory is not a function.

@@ -76,12 +76,16 @@ impl Engine {
 
     /// Sends all that has been put, not just what is new, as stock servers expect.
     pub fn commit(&mut self, done: Done<()>) {
-        let Some(format) = self.upstream().map(|upstream| upstream.format) else {
+        let Some((format, channel)) = self.upstream().map(|upstream| (upstream.format, upstream.channel))
+        else {
             return self.complete(done, if self.is_alone() { Ok(()) } else { Err(Status::UNREACH) });
         };
         let puts = &mut self.client.puts;
         let changed = std::mem::take(&mut puts.uncommitted);
-        let buffers = [PMIX_LOCAL, PMIX_REMOTE].into_iter().filter(|_| changed).map(|audience| {
+        // Only our own server is known to take one copy for both audiences.
+        let once = channel == Channel::Unix && puts.entries.iter().all(|&(scope, _)| scope == PMIX_GLOBAL);
+        let audiences: &[_] = if once { &[PMIX_GLOBAL] } else { &[PMIX_LOCAL, PMIX_REMOTE] };
+        let buffers = audiences.iter().filter(|_| changed).map(|&audience| {
             let mut out = Writer::new(format);
             for (_, info) in
                 puts.entries.iter().filter(|&&(scope, _)| scope == audience || scope == PMIX_GLOBAL)
@@ -141,9 +145,7 @@ impl Engine {
 
     /// Our own server answers a fence with each job's name and harvest.
     pub(super) fn absorb_harvests(&mut self, answer: Answer) -> Result<()> {
-        let mut input = Reader::new(answer.data.clone(), Format::Plain);
-        while !input.is_empty() {
-            let (nspace, harvest) = (input.item()?, Harvest::open(input.byte_object()?));
+        for (nspace, harvest) in Harvest::read_all(&mut Reader::new(answer.data.clone(), Format::Plain))? {
             self.store_mut().job_mut(&nspace).add_harvest(harvest);
         }
         answer.complete()

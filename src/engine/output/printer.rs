@@ -1,7 +1,7 @@
 //! Putting chunks together into lines, and writing those where a style says.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 
@@ -13,7 +13,7 @@ use crate::engine::Engine;
 use crate::sys::console::{self, Stream};
 use crate::sys::output_files::OutputFiles;
 use crate::sys::rights::Ids;
-use crate::types::{Proc, Result, limits};
+use crate::types::{Proc, Result, limits, lock};
 use crate::wire::Chunk;
 
 /// The unfinished last line of each stream.
@@ -110,8 +110,7 @@ impl Engine {
         let (place, file_only) = (style.file_of(origin.source, stream, size.unwrap_or(0)), style.file_only);
         let owner = owner.or_else(|| self.owner_ids(&origin.source.nspace)).unwrap_or((self.uid, self.gid));
         let write = move |text: &[u8]| {
-            let append =
-                |place| files.lock().unwrap_or_else(PoisonError::into_inner).append(owner, &place, text);
+            let append = |place| lock(&files).append(owner, &place, text);
             if !place.is_some_and(append) && to_console && file_only {
                 _ = console::write_all(stream, text);
             }

@@ -3,10 +3,10 @@
 //! The Standard wraps each query's results in a `PMIX_QUERY_RESULTS` array. Stock gives one flat list,
 //! and Open MPI and stock's tools can read nothing else, so a caller has to ask for the Standard's.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use crate::engine::{Engine, Then};
-use crate::types::{Directives, Info, Query, Result, Status, key};
+use crate::types::{Directives, Info, Query, Result, Status, key, lock};
 use crate::wire::Answer;
 
 /// The results inside a `PMIX_QUERY_RESULTS` array, less the qualifiers.
@@ -80,12 +80,11 @@ impl Engine {
         for (index, query) in queries.into_iter().enumerate() {
             let gathering = gathering.clone();
             let collect = move |engine: &mut Self, outcome| {
-                let finished =
-                    gathering.lock().unwrap_or_else(PoisonError::into_inner).take_if(|gathering| {
-                        gathering.outcomes[index] = outcome;
-                        gathering.open -= 1;
-                        gathering.open == 0
-                    });
+                let finished = lock(&gathering).take_if(|gathering| {
+                    gathering.outcomes[index] = outcome;
+                    gathering.open -= 1;
+                    gathering.open == 0
+                });
                 if let Some(Gathering { queries, outcomes, then, .. }) = finished {
                     then(engine, Gathering::wrapped(queries, outcomes));
                 }

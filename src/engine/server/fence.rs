@@ -1,14 +1,23 @@
 //! Commits, and the fences that spread them.
 
+use std::sync::Arc;
+
 use bytes::Bytes;
 
 use super::collective::{Round, Signature};
+use super::{Call, Caller};
 use crate::abi::*;
 use crate::engine::{Engine, LinkId, SharedBody, Upcall};
-use crate::store::{Harvest, Row};
-use crate::types::{Directives, Map, Proc, Rank, Result, Status, Text, key};
+use crate::store::{Harvest, HarvestBuilder, Row};
+use crate::types::{Directives, Map, Proc, Result, Status, Text, key};
 use crate::wire::fence_blob::{self, BlobForm, Owner, Part};
 use crate::wire::{Answer, Format, Reader, Writer};
+
+/// What a round has collected, job by job.
+pub(super) struct Harvests {
+    by_job: Map<Text, Harvest>,
+    from_other_nodes: bool,
+}
 
 impl Engine {
     /// A commit holds all that has been put since init, so each scope in it replaces what was there.
@@ -29,7 +38,10 @@ impl Engine {
                 .transpose()
         };
         let mut local = row(PMIX_LOCAL)?;
-        let all_global = matches!(&buffers[..], [(PMIX_LOCAL, one), (PMIX_REMOTE, other)] if one == other);
+        let all_global = match &buffers[..] {
+            [(PMIX_LOCAL, one), (PMIX_REMOTE, other)] => one == other,
+            buffers => buffers.iter().all(|&(scope, _)| scope == PMIX_GLOBAL),
+        };
         let mut remote = if all_global { local.clone() } else { row(PMIX_REMOTE)? };
         let member = self.server.member_mut(proc).ok_or(Status::NOT_FOUND)?;
         if member.committer != link
@@ -119,38 +131,50 @@ impl Engine {
     }
 
     fn finish_fence(&mut self, round: Round, blob: Bytes) {
-        let harvests = match self.harvest(&round, blob) {
+        let mut harvests = match self.harvest(&round, blob) {
             Ok(harvests) => harvests,
             Err(status) => return self.fail_calls(round.calls, status),
         };
-        // Taking part in a fence with another user's job gives no right to its data.
         let mut replies = Map::default();
+        for Call { caller, .. } in round.calls.iter().filter(|call| call.caller.native) {
+            let audience = (caller.proc.nspace.clone(), caller.uid);
+            replies.entry(audience).or_insert_with(|| self.fence_reply(&mut harvests, caller));
+        }
+        self.keep_harvests(&round, &harvests);
         for call in round.calls {
-            if !call.caller.native {
-                self.respond(call, Ok(Answer::default()));
-                continue;
-            }
-            let reply =
-                replies.entry((call.caller.proc.nspace.clone(), call.caller.uid)).or_insert_with(|| {
-                    let mut out = Writer::default();
-                    out.item(&Status::SUCCESS);
-                    for (nspace, harvest) in
-                        harvests.iter().filter(|(nspace, _)| self.may_read(&call.caller, nspace))
-                    {
-                        out.item(nspace).byte_object(harvest.bytes());
-                    }
-                    out.finish().map(SharedBody::new)
-                });
-            match reply {
-                Ok(reply) => self.respond_shared(call, reply),
-                Err(status) => self.respond(call, Err(*status)),
+            match replies
+                .get(&(call.caller.proc.nspace.clone(), call.caller.uid))
+                .filter(|_| call.caller.native)
+            {
+                Some(Ok(reply)) => self.respond_shared(call, reply),
+                Some(Err(status)) => self.respond(call, Err(*status)),
+                None => self.respond(call, Ok(Answer::default())),
             }
         }
     }
 
-    /// Stores what other nodes sent, and returns it, with the local ranks' news, for our own clients.
-    pub(super) fn harvest(&mut self, round: &Round, blob: Bytes) -> Result<Vec<(Text, Harvest)>> {
-        let mut rows: Map<Text, Vec<(Rank, Row)>> = Map::default();
+    /// The harvests become views of the reply, so the server shares one copy with its ranks.
+    fn fence_reply(&self, harvests: &mut Harvests, caller: &Caller) -> Result<Arc<SharedBody>> {
+        let mut out = Writer::default();
+        let start = out.item(&Status::SUCCESS).written().len();
+        self.write_harvests(harvests, caller, &mut out);
+        let reply = SharedBody::sealed(out.finish()?);
+        harvests
+            .by_job
+            .extend(Harvest::read_all(&mut Reader::new(reply.bytes.slice(start..), Format::Plain))?);
+        Ok(reply)
+    }
+
+    /// Taking part in a round with another user's job gives no right to its data.
+    pub(super) fn write_harvests(&self, harvests: &Harvests, caller: &Caller, out: &mut Writer) {
+        for (nspace, harvest) in harvests.by_job.iter().filter(|(nspace, _)| self.may_read(caller, nspace)) {
+            out.item(nspace).byte_object(harvest.bytes());
+        }
+    }
+
+    /// What other nodes sent, with the local ranks' news.
+    pub(super) fn harvest(&mut self, round: &Round, blob: Bytes) -> Result<Harvests> {
+        let mut rows: Map<Text, HarvestBuilder> = Map::default();
         let offsets: Vec<_> =
             if blob.is_empty() { Vec::new() } else { self.offsets(&round.signature).collect() };
         for Part { owner, key_values } in fence_blob::decode(blob)? {
@@ -165,8 +189,9 @@ impl Engine {
                 }
             };
             if self.server.member(&proc).is_none() && round.signature.includes(&proc) {
-                let row = Row::index([Reader::new(key_values, Format::Plain)])?;
-                rows.entry(proc.nspace).or_default().push((proc.rank, row));
+                rows.entry(proc.nspace)
+                    .or_default()
+                    .add_items(proc.rank, Reader::new(key_values, Format::Plain))?;
             }
         }
         let from_other_nodes = !rows.is_empty();
@@ -180,19 +205,19 @@ impl Engine {
             let known = member.shared && !several_jobs && !(collects && from_other_nodes);
             member.shared |= everyone_here;
             if !known && let Some(row) = self.store.job(&proc.nspace).and_then(|job| job.row(proc.rank)) {
-                rows.entry(proc.nspace.clone()).or_default().push((proc.rank, row));
+                rows.entry(proc.nspace.clone()).or_default().add(proc.rank, &row)?;
             }
         }
-        let mut harvests = Vec::new();
-        for (nspace, rows) in rows {
-            harvests.push((nspace, Harvest::gather(rows)?));
+        let by_job =
+            rows.into_iter().map(|(nspace, rows)| Ok((nspace, rows.finish()?))).collect::<Result<_>>()?;
+        Ok(Harvests { by_job, from_other_nodes })
+    }
+
+    /// The local ranks' rows are in the store already.
+    pub(super) fn keep_harvests(&mut self, round: &Round, harvests: &Harvests) {
+        for (nspace, harvest) in harvests.by_job.iter().filter(|_| harvests.from_other_nodes) {
+            self.keep_harvest(round, nspace, harvest);
         }
-        if from_other_nodes {
-            for (nspace, harvest) in &harvests {
-                self.keep_harvest(round, nspace, harvest);
-            }
-        }
-        Ok(harvests)
     }
 
     /// A host may answer after the jobs have ended, and then no one would remove the data again.

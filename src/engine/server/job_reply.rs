@@ -20,12 +20,28 @@ impl Replies {
     }
 }
 
+fn kept_body(out: Writer, native: bool) -> Result<Arc<SharedBody>> {
+    out.finish().map(if native { SharedBody::sealed } else { SharedBody::new })
+}
+
 impl Engine {
     pub(super) fn serve_job_info(&mut self, call: Call) {
         let job = if self.may_know_secrets(&call.caller) { Self::own_job } else { Self::named_job };
         match job(self, &call.caller.proc.nspace, call.caller.native) {
             Ok(body) => self.respond_shared(call, &body),
             Err(status) => self.respond(call, Err(status)),
+        }
+    }
+
+    /// The job's ranks are about to start. The first would otherwise wait while a large image is copied.
+    pub(super) fn prepare_job_reply(&mut self, nspace: &Text) {
+        if self
+            .store
+            .description(nspace)
+            .is_some_and(|image| image.bytes().len() >= SharedBody::WORTH_MAPPING)
+        {
+            // A failure comes again when a rank asks.
+            _ = self.own_job(nspace, true);
         }
     }
 
@@ -48,7 +64,7 @@ impl Engine {
             let mut out = Writer::default();
             out.raw(&body.bytes);
             out.key_values(&secrets);
-            body = SharedBody::new(out.finish()?);
+            body = kept_body(out, native)?;
         }
         self.server.namespaces.entry(nspace.clone()).and_modify(|it| it.replies.0[slot] = Some(body.clone()));
         Ok(body)
@@ -62,7 +78,7 @@ impl Engine {
         }
         let mut out = Writer::default();
         self.write_job(nspace, native, RankShape::Blobs, out.item(nspace));
-        let body = SharedBody::new(out.finish()?);
+        let body = kept_body(out, native)?;
         self.server
             .namespaces
             .entry(nspace.clone())

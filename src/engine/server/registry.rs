@@ -122,6 +122,7 @@ impl Engine {
             self.set_presence(proc, Presence::Expected);
         }
         if complete {
+            self.prepare_job_reply(&proc.nspace);
             self.recount_collectives(&proc.nspace);
             self.retry_gets(&Proc::wildcard(proc.nspace.clone()));
         }

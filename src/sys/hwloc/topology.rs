@@ -1,13 +1,13 @@
 use std::ffi::{CStr, CString, c_char, c_int, c_uint, c_ulong};
 use std::mem::ManuallyDrop;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::{iter, ptr, slice};
 
 use bytes::Bytes;
 
 use super::{Bitmap, Borrowed, Functions, Handle, functions, support_sizes};
 use crate::abi::PMIX_TOPO;
-use crate::types::{Result, Status, Text, Value};
+use crate::types::{Result, Status, Text, Value, lock};
 
 /// The members of `hwloc_obj_type_t` that we look for.
 pub mod object_type {
@@ -152,7 +152,7 @@ impl Topology {
     /// This machine, as `xml` describes it or else as a scan finds it. It is made once and never freed,
     /// since callers keep pointers into it.
     pub fn lent(xml: Option<&Text>) -> Result<&'static Self> {
-        let mut lent = LENT.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut lent = lock(&LENT);
         if let Some((_, topology)) = lent.iter().find(|(source, _)| source.as_ref() == xml) {
             return Ok(topology);
         }
@@ -163,7 +163,7 @@ impl Topology {
     }
 
     pub fn is_lent(&self) -> bool {
-        LENT.lock().unwrap_or_else(PoisonError::into_inner).iter().any(|(_, lent)| lent.raw == self.raw)
+        lock(&LENT).iter().any(|(_, lent)| lent.raw == self.raw)
     }
 
     /// # Safety

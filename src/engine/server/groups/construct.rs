@@ -242,6 +242,7 @@ impl Engine {
             Ok(harvests) => harvests,
             Err(status) => return self.fail_calls(round.calls, status),
         };
+        self.keep_harvests(&round, &harvests);
         let signature = Signature {
             kind: Kind::GroupDestruct(id.clone()),
             procs: self.store.canonical(formed.members.clone()),

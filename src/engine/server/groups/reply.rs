@@ -2,8 +2,8 @@
 
 use crate::engine::server::Caller;
 use crate::engine::server::collective::Round;
+use crate::engine::server::fence::Harvests;
 use crate::engine::{Engine, SharedBody};
-use crate::store::Harvest;
 use crate::types::{Map, Proc, Result, Set, Status, Text};
 use crate::wire::Writer;
 use crate::wire::group::{Formed, Layout, Share};
@@ -32,7 +32,7 @@ impl Engine {
         round: Round,
         formed: &Formed,
         partial: bool,
-        harvests: &[(Text, Harvest)],
+        harvests: &Harvests,
     ) {
         let mut replies = Map::default();
         for call in round.calls {
@@ -50,11 +50,7 @@ impl Engine {
                         Layout::WithMembers => out.raw(&self.members_jobs(&formed.members, caller)?),
                         Layout::Native => {
                             out.byte_object(&self.members_jobs(&formed.members, caller)?);
-                            for (nspace, harvest) in
-                                harvests.iter().filter(|(nspace, _)| self.may_read(caller, nspace))
-                            {
-                                out.item(nspace).byte_object(harvest.bytes());
-                            }
+                            self.write_harvests(harvests, caller, &mut out);
                         }
                         Layout::ContextOnly | Layout::WithPosts => {}
                     }
