@@ -1,6 +1,7 @@
 # Measurements beside stock OpenPMIx: see bench/README.md. BENCH picks the parts.
 
-BENCH ?= core one-core scale growth width mixed real-jobs instant-on
+ALL_BENCH := core one-core floor scale growth width mixed real-jobs instant-on
+BENCH ?= $(ALL_BENCH)
 MIXED_WITH ?= $(STOCK_4_2)
 RESULTS := $(OUT)/bench
 COMPARE = bench/compare $(LIB) $(COMPARE_FLAGS)
@@ -8,7 +9,7 @@ CHART_PYTHON := $(RESULTS)/venv/bin/python
 # The workloads that have ranks, and so can have them on another library than their server.
 TWO_SIDED := $(addprefix --only ,client. $(addprefix width.,publish group connect query modex output python))
 
-BENCH_PARTS := $(addprefix bench-,core one-core scale growth width mixed real-jobs instant-on)
+BENCH_PARTS := $(ALL_BENCH:%=bench-%)
 .PHONY: bench $(BENCH_PARTS)
 bench: $(BENCH:%=bench-%)
 $(BENCH_PARTS): peers $(LIB) | $(RESULTS)
@@ -29,6 +30,11 @@ bench-core: $(CHART_PYTHON)
 bench-one-core:
 	taskset -c 0 $(COMPARE) --hash-too --json $(RESULTS)/one-core.json
 	-bench/shortfall --parity $(RESULTS)/one-core.json
+
+bench-floor:
+	$(CC) $(C_DIALECT) -O2 bench/floor/floor.c -o $(RESULTS)/floor
+	$(RESULTS)/floor
+	$(COMPARE) --hash-too --only client.fence_4 --only client.launch_64 --json $(RESULTS)/floor.json
 
 bench-scale bench-growth bench-width: bench-%:
 	$(COMPARE) --hash-too --only $*. --timeout 30 --json $(RESULTS)/$*.json
