@@ -29,7 +29,8 @@ pub(super) struct Driver {
     ready: mio::Events,
     actions: VecDeque<Action>,
     foreign: &'static dyn Foreign,
-    last_poll: Instant,
+    /// When the first turn after the last look at the sockets began.
+    polled: Option<Instant>,
 }
 
 impl Driver {
@@ -39,7 +40,7 @@ impl Driver {
             ready: mio::Events::with_capacity(64),
             actions: VecDeque::new(),
             foreign,
-            last_poll: Instant::now(),
+            polled: None,
         }
     }
 }
@@ -81,9 +82,9 @@ impl Runtime {
         }
         // A caller that has just been answered often calls again. After a send, it is a peer's turn.
         let busy = !self.receiver.is_empty() || served > 0 && !sent && self.spin_for_request();
-        if !busy || now - driver.last_poll > neglect {
+        if !busy || now - *driver.polled.get_or_insert(now) > neglect {
             self.poll(driver, if busy { Patience::None } else { patience }, deadline);
-            driver.last_poll = now;
+            driver.polled = None;
         }
         Some(())
     }
@@ -138,6 +139,7 @@ impl Runtime {
                 core.engine.swap_actions(&mut driver.actions);
             }
             if driver.actions.is_empty() {
+                core.transport.acknowledge();
                 let deadlines = [core.engine.next_deadline(), core.transport.next_deadline(now)];
                 return Some((deadlines.into_iter().flatten().min(), sent));
             }

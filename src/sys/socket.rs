@@ -40,8 +40,15 @@ pub fn send(socket: &OwnedFd, pieces: &[IoSlice<'_>], file: Option<&OwnedFd>) ->
     Ok(sendmsg::<()>(socket.as_raw_fd(), pieces, rights.as_slice(), MsgFlags::MSG_NOSIGNAL, None)?)
 }
 
-/// A file that came with the bytes is taken only if
-/// `takes_file`; otherwise the kernel closes it.
+/// Sends a TCP acknowledgement that the kernel is holding back, and goes on delaying later ones.
+pub fn acknowledge(socket: &OwnedFd) {
+    let once: libc::c_int = 2;
+    let (value, size) = ((&raw const once).cast(), size_of_val(&once) as libc::socklen_t);
+    // SAFETY: the value is an int of the stated size. On anything but a TCP socket the call only fails.
+    unsafe { libc::setsockopt(socket.as_raw_fd(), libc::IPPROTO_TCP, libc::TCP_QUICKACK, value, size) };
+}
+
+/// A file that came with the bytes is taken only if `takes_file`; otherwise the kernel closes it.
 pub fn receive(
     socket: &OwnedFd,
     buffer: &mut [u8],

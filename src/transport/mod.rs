@@ -63,12 +63,13 @@ pub struct Transport {
     links: Map<LinkId, Link>,
     to_read: Vec<LinkId>,
     to_flush: Vec<LinkId>,
+    to_acknowledge: Vec<LinkId>,
     buffer: Vec<u8>,
 }
 
 impl Transport {
     pub fn new(registry: Registry) -> Self {
-        let (listeners, to_read, to_flush) = Default::default();
+        let (listeners, to_read, to_flush, to_acknowledge) = Default::default();
         let buffer = vec![0; *READ_BYTES.start()];
         Self {
             registry,
@@ -78,6 +79,7 @@ impl Transport {
             links: Map::default(),
             to_read,
             to_flush,
+            to_acknowledge,
             buffer,
         }
     }
@@ -211,6 +213,9 @@ impl Transport {
             Ok((0, _)) => return Err(io::Error::other("it closed the connection")),
             Ok((length, file)) => {
                 engine.link_received(id, &self.buffer[..length], file.as_ref().map(sealed::map).transpose()?);
+                if link.channel == Channel::Tcp && !link.accepted {
+                    self.to_acknowledge.push(id);
+                }
                 let filled = length == self.buffer.len();
                 if filled {
                     self.buffer.resize((length * 4).min(*READ_BYTES.end()), 0);
@@ -222,6 +227,14 @@ impl Transport {
             Err(error) => return Err(error),
         };
         Ok(link.readable)
+    }
+
+    /// Stock servers leave Nagle's algorithm on, so a message that follows another would wait 40 ms for this.
+    #[inline]
+    pub fn acknowledge(&mut self) {
+        while let Some(id) = self.to_acknowledge.pop() {
+            self.links.get(&id).inspect(|link| socket::acknowledge(&link.socket));
+        }
     }
 
     /// Does what the engine has asked for, and says whether there was anything.
