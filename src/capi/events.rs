@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::sync::Arc;
 
-use super::boundary::guard_code;
+use super::boundary::{guard_code, guard_or};
 use super::call::{LOCAL, at_once};
 use crate::abi::*;
 use crate::cmem::{callback, delivery, read_all, read_one, slice, trace};
@@ -67,7 +67,6 @@ pub unsafe extern "C" fn PMIx_Notify_event(
     cbdata: *mut c_void,
 ) -> pmix_status_t {
     let prepare = |library: &Library| {
-        delivery::free_spent_event();
         let source = unsafe { read_one(source) }?.unwrap_or_else(|| library.snapshot().me.clone());
         let event =
             Arc::new(Event { code: Status(status), source, range, info: unsafe { read_all(info, ninfo) }? });
@@ -75,5 +74,10 @@ pub unsafe extern "C" fn PMIx_Notify_event(
         check_event(&event)?;
         Ok(move |engine: &mut Engine, done: Done<()>| engine.notify(event, done))
     };
-    unsafe { LOCAL.either(prepare, (cbfunc, cbdata), PMIX_SUCCESS) }
+    let outcome = unsafe { LOCAL.either(prepare, (cbfunc, cbdata), PMIX_SUCCESS) };
+    if outcome == PMIX_SUCCESS {
+        // Only now, while the progress thread is busy with the new event.
+        guard_or((), delivery::free_spent_event);
+    }
+    outcome
 }
