@@ -77,6 +77,37 @@ TWO_WAY_CASE(identity, the_owner_connects_after_an_impostor_and_the_host_gets_it
     CHECK(published_as == ALICE + 1, "the host was told of uid %u", published_as - 1);
 }
 
+static pmix_status_t publish_topology(void)
+{
+    pmix_topology_t topology = {0};
+    CHECK_STATUS(PMIx_Load_topology(&topology), PMIX_SUCCESS, "PMIx_Load_topology");
+    pmix_info_t info = {.key = "machine", .value = {.type = PMIX_TOPO, .data.topo = &topology}};
+    return PMIx_Publish(&info, 1);
+}
+
+BARE_ROLE(alice_sends_a_topology)
+{
+    init_as(ALICE);
+    CHECK_STATUS(publish_topology(), PMIX_ERR_NO_PERMISSIONS, "publishing a topology");
+    PMIx_Finalize(NULL, 0);
+}
+
+BARE_ROLE(root_sends_a_topology)
+{
+    init_as(0);
+    CHECK_STATUS(publish_topology(), PMIX_SUCCESS, "publishing a topology");
+    PMIx_Finalize(NULL, 0);
+}
+
+TWO_WAY_CASE(identity, another_users_topology_is_not_parsed, .module = &watchful, .needs = NEEDS_ROOT)
+{
+    add_job_of(ALICE, "alices", 1);
+    run_ranks("alices", 1, "alice_sends_a_topology");
+    CHECK(!published_as, "the host was given the topology");
+    add_job_of(0, "roots", 1);
+    run_ranks("roots", 1, "root_sends_a_topology");
+}
+
 static void on_tool(pmix_info_t *info, size_t n, pmix_tool_connection_cbfunc_t done, void *data)
 {
     connected_as = find((infos_t){info, n}, PMIX_USERID)->data.uint32;

@@ -35,13 +35,7 @@ pub(super) struct Driver {
 
 impl Driver {
     pub fn new(poll: mio::Poll, foreign: &'static dyn Foreign) -> Self {
-        Self {
-            poll,
-            ready: mio::Events::with_capacity(64),
-            actions: VecDeque::new(),
-            foreign,
-            polled: None,
-        }
+        Self { poll, ready: mio::Events::with_capacity(64), actions: VecDeque::new(), foreign, polled: None }
     }
 }
 

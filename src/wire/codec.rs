@@ -194,11 +194,14 @@ pub struct Reader {
     /// The memory that the elements decoded so far take.
     decoded: usize,
     allowance: usize,
+    /// Whether a topology was among them. Handing one to C has hwloc parse its XML.
+    pub has_read_topology: bool,
 }
 
 impl Reader {
     pub fn new(bytes: Bytes, format: Format) -> Self {
-        Self { bytes, position: 0, format, depth: 0, decoded: 0, allowance: limits::DECODED_ALLOWANCE }
+        let allowance = limits::DECODED_ALLOWANCE;
+        Self { bytes, position: 0, format, depth: 0, decoded: 0, allowance, has_read_topology: false }
     }
 
     /// A reader for the caller's own data, which may take any amount of memory.

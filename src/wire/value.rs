@@ -162,6 +162,7 @@ impl Reader {
                 self.charge(2 * size_of::<Value>())?;
                 let mut fields = vec![Value::String(self.text()?)];
                 if kind == PMIX_TOPO && fields[0].as_text().is_some() {
+                    self.has_read_topology = true;
                     fields.push(self.view(hwloc::support_size())?.into());
                 }
                 Value::Record(kind, fields)

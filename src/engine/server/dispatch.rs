@@ -96,6 +96,18 @@ impl Engine {
             Ok(Request::Finalize {}) => Ok(None),
             _ if peer.orphaned => Err(Status::NOT_FOUND),
             _ if peer.open_requests > limits::REQUESTS_PER_PEER => Err(Status::OUT_OF_RESOURCE),
+            // hwloc trusts its input. The topology in a request for distances is never parsed.
+            Ok(ref request)
+                if input.has_read_topology
+                    && !caller.is_privileged(self.uid)
+                    && !matches!(request, Request::Distances { .. }) =>
+            {
+                log::warn!(
+                    "{} sent a topology, which only root and the server's own user may do",
+                    caller.proc
+                );
+                Err(Status::NO_PERMISSIONS)
+            }
             _ => self.server.charge(&caller, length, input.decoded()).map(Some),
         };
         let mut call = Call { caller, form, route: Route::Peer { link, tag }, charge: None };
