@@ -36,8 +36,11 @@ bench-floor:
 	$(RESULTS)/floor
 	$(COMPARE) --hash-too --only client.fence_4 --only client.launch_64 --json $(RESULTS)/floor.json
 
+# OpenPMIx 5.0 hangs in the group workloads, and the largest jobs take any OpenPMIx many seconds.
+bench-scale bench-growth: PATIENCE := 30
+bench-width: PATIENCE := 3
 bench-scale bench-growth bench-width: bench-%:
-	$(COMPARE) --hash-too --only $*. --timeout 30 --json $(RESULTS)/$*.json
+	$(COMPARE) --hash-too --only $*. --timeout $(PATIENCE) --json $(RESULTS)/$*.json
 	-bench/shortfall --parity $(RESULTS)/$*.json
 
 bench-mixed:
