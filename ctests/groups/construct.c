@@ -307,3 +307,26 @@ CASE(group, bootstrap, .module = &bootstrap_module)
     add_job("job", 3);
     run_ranks("job", 3, "bootstraps");
 }
+
+/* As PRRTE 3 does: it adds the members, and waits for no other leader. */
+static pmix_status_t add_members_only(pmix_group_operation_t operation, char name[], const pmix_proc_t procs[], size_t n,
+                                      const pmix_info_t info[], size_t ninfo, pmix_info_cbfunc_t done, void *data)
+{
+    pmix_info_t members = proc_array(PMIX_GROUP_MEMBERSHIP, RANKS(0, 1, 2).at, 3);
+    done(PMIX_SUCCESS, &members, 1, data, NULL, NULL);
+    return PMIX_SUCCESS;
+}
+
+ROLE(leads_alone)
+{
+    pmix_info_t added = PROCS(PMIX_GROUP_ADD_MEMBERS, proc("job", PMIX_RANK_WILDCARD));
+    construct((procs_t){&me, 1}, WITH(size_info(PMIX_GROUP_BOOTSTRAP, 2), added), PMIX_ERR_NOT_SUPPORTED);
+}
+
+static const pmix_server_module_t adding_module = {.group = add_members_only};
+
+CASE(group, added_members_are_no_leaders_of_a_bootstrap, .module = &adding_module)
+{
+    add_job("job", 3);
+    run_ranks("job", 1, "leads_alone");
+}

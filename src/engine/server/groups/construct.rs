@@ -210,10 +210,7 @@ impl Engine {
         shares.iter().try_for_each(|share| self.adopt_jobs(share, round))?;
         let named = results.procs(key::GROUP_MEMBERSHIP)?.filter(|named| !named.is_empty());
         let members = self.store.canonical(named.unwrap_or(&round.signature.procs).to_vec());
-        let leaders = round.info.integer::<usize>(key::GROUP_BOOTSTRAP)?.unwrap_or(2);
-        let is_gathered = round.group.added.iter().all(|proc| proc.is_among(&members))
-            && (round.group.bootstrap.is_none() || self.store.rank_by_rank(&members).len() >= leaders);
-        if !is_gathered {
+        if !self.is_gathered_by_host(round, &members, shares.len())? {
             return Err(Status::NOT_SUPPORTED);
         }
         let absent: Vec<_> = shares.iter().flat_map(|share| &share.absent).cloned().collect();
@@ -229,6 +226,17 @@ impl Engine {
         formed.context = results.integer(key::GROUP_CONTEXT_ID)?;
         formed.posts = shares.iter_mut().flat_map(|share| std::mem::take(&mut share.posts)).collect();
         Ok(())
+    }
+
+    /// PRRTE 3 knows no bootstrap, and answers a leader at once with just those that it has added.
+    fn is_gathered_by_host(&self, round: &Round, members: &[Proc], shares: usize) -> Result<bool> {
+        let Gathering { added, bootstrap, .. } = &round.group;
+        let leaders = round.info.integer::<usize>(key::GROUP_BOOTSTRAP)?.unwrap_or(2);
+        let may_lead = |proc: &&Proc| round.arrived.contains(*proc) || !proc.is_among(added);
+        let has_all_leaders = || {
+            shares >= leaders || self.store.rank_by_rank(members).iter().filter(may_lead).count() >= leaders
+        };
+        Ok(added.iter().all(|proc| proc.is_among(members)) && (bootstrap.is_none() || has_all_leaders()))
     }
 
     pub(super) fn finish_construct(&mut self, Finishing { id, mut round, shares, formed }: Finishing) {
