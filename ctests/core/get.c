@@ -67,6 +67,17 @@ TWO_WAY_CASE(get, every_level_of_two_applications, .info = named_n2)
     join(launch("other", 0, "reads_every_level"));
 }
 
+ROLE(reads_no_session)
+{
+    check_number(proc("job", ALL), PMIX_SESSION_ID, PLAIN, UINT32_MAX);
+}
+
+TWO_WAY_CASE(get, a_job_without_a_session)
+{
+    add_job("job", 1);
+    run_ranks("job", 1, "reads_no_session");
+}
+
 /* Node i has 1 + i % 3 ranks, dealt out in turn to the nodes that still have room. */
 enum { SMALL = 4, LARGE = 3000 };
 static char *rank_lists[LARGE];

@@ -194,7 +194,9 @@ impl Store {
                 let elsewhere = scope.hostname.as_ref().is_some_and(|name| *name != self.hostname);
                 let registered = self.resources.iter().find(|info| known && !elsewhere && info.is(key));
                 let of_this_node = || (known && !scope.names_node()).then(|| self.topology_value(key))?;
-                registered.map(|info| info.value.clone()).or_else(of_this_node)
+                // PRRTE names no session, and programs count on stock's number for that.
+                let no_session = || (ours && key == key::SESSION_ID).then(|| u32::MAX.into());
+                registered.map(|info| info.value.clone()).or_else(of_this_node).or_else(no_session)
             }
             _ => None,
         }
