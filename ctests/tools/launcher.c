@@ -152,6 +152,7 @@ BARE_CASE(launcher, launches_indirectly)
     start_launcher();
     if (!this_case->server) add('A', CODES(E1), PLAIN);
     add('L', CODES(PMIX_ERR_LOST_CONNECTION), PLAIN);
+    add('R', CODES(PMIX_READY_FOR_DEBUG), PLAIN); /* a debugger would take it for the application's */
     pmix_nspace_t job, application;
     char **env = ENV(formatted("PMIX_LAUNCHER_RNDZ_URI=%s", own_text(PMIX_MYSERVER_URI)),
                      formatted("LD_LIBRARY_PATH=%s", dirname(strdup(library_path(OURS)))),
@@ -170,7 +171,7 @@ BARE_CASE(launcher, launches_indirectly)
     CHECK(EVENTUALLY(probe('A')->calls), "its event did not come");
     post("heard", 0);
     if (this_case->server) return;
-    expect("AE");
+    expect("ALE");
     CHECK(!PMIx_tool_is_connected(), "still connected");
 }
 VARIANT(launcher, launches_indirectly, through_a_server, .start = START_NOTHING, .parameter = 1)

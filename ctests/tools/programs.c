@@ -123,6 +123,29 @@ BARE_CASE(programs, singleton_spawns, REAL)
     prints(formatted("PATH=%s:$PATH OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo OMPI_MCA_pml=ob1 %s", bin, on_ours("./spawn")), "parent 0 total=3");
 }
 
+/* The debugger names no stream in its own spawn: its launch directives ask for the application's output. */
+BARE_CASE(programs, debugger_talks_to_the_application_of_prterun, REAL)
+{
+    capture(STDOUT_FILENO, "out");
+    char *prterun = in_ompi5("prterun");
+    unsetenv("LD_LIBRARY_PATH");
+    OK(tool_init(WITH(yes(PMIX_LAUNCHER), yes(PMIX_TOOL_DO_NOT_CONNECT))));
+    add('L', CODES(PMIX_ERR_LOST_CONNECTION), PLAIN);
+    pmix_nspace_t job;
+    char **env = ENV(formatted("PMIX_LAUNCHER_RNDZ_URI=%s", own_text(PMIX_MYSERVER_URI)));
+    char **argv = ENV("sh", "-c", on_ours(formatted("%s -n 1 sed s/question/answer/", prterun)));
+    OK(spawn(WITH(info_array(PMIX_LAUNCH_DIRECTIVES, WITH(yes(PMIX_FWD_STDOUT)))), argv, env, 1, job));
+    pmix_proc_t launcher = proc(job, PMIX_RANK_WILDCARD);
+    OK(PMIx_tool_set_server(&launcher, (pmix_info_t[]){number(PMIX_TIMEOUT, 20)}, 1));
+    release_launcher(launcher);
+    pmix_byte_object_t line = {"the question\n", 13};
+    pmix_status_t pushed = PMIx_IOF_push(&launcher, 1, &line, (pmix_info_t[]){yes(PMIX_IOF_COMPLETE)}, 1, NULL, NULL);
+    CHECK(pushed == PMIX_SUCCESS || pushed == PMIX_OPERATION_SUCCEEDED, "PMIx_IOF_push gave %d", pushed);
+    expect("L");
+    OK(PMIx_tool_finalize());
+    prints("cat out", "the answer");
+}
+
 BARE_CASE(programs, debugger_starts_prterun, REAL)
 {
     capture(STDOUT_FILENO, "out");

@@ -212,8 +212,10 @@ impl Engine {
     }
 
     /// The end of a connection that carried requests both ways is reported once, and only if no one said goodbye.
+    /// A debugger hears of its launcher's end in any case, as it would of any other server's.
     pub(in crate::engine) fn two_way_link_closed(&mut self, link: LinkId, cause: &str) {
-        let said_goodbye = self.dismiss_peer(link, cause);
-        self.client.servers.entry(link).and_modify(|upstream| upstream.leaving |= said_goodbye);
+        let is_debugger = self.is_tool() && self.tool.parent != Some(link);
+        let is_silent = self.dismiss_peer(link, cause) && !is_debugger;
+        self.client.servers.entry(link).and_modify(|upstream| upstream.leaving |= is_silent);
     }
 }

@@ -43,15 +43,25 @@ impl Engine {
                 self.output.stdin.take_if(|_| complete);
                 let data = data.unwrap_or_default();
                 let is_end = complete || data.is_empty();
-                return self.ask_about_streams(
-                    Request::IofPush { targets, info, data },
-                    move |engine, outcome| {
-                        engine.complete(done, acknowledged(outcome, is_end));
-                    },
-                );
+                return self.push_piece(targets, info, data, move |engine, outcome| {
+                    engine.complete(done, acknowledged(outcome, is_end));
+                });
             }
         };
         self.complete(done, result);
+    }
+
+    /// A launcher's own processes are its own to feed, also once one of them has become its server.
+    fn push_piece(
+        &mut self,
+        targets: Vec<Proc>,
+        info: Vec<Info>,
+        data: Bytes,
+        then: impl FnOnce(&mut Self, Result<Answer>) + Send + 'static,
+    ) {
+        let is_ours = targets.iter().any(|proc| self.is_own_job(&proc.nspace));
+        let request = Request::IofPush { targets, info, data };
+        if is_ours { self.serve_own(request, Box::new(then)) } else { self.ask_about_streams(request, then) }
     }
 
     /// The next piece is read only when the host has taken the last.
@@ -68,10 +78,10 @@ impl Engine {
             let (mut buffer, me) = ([0; PIECE_BYTES], std::thread::current().id());
             while let Some(length) = console::read_input(&mut buffer, stopped.as_fd()) {
                 let data = Bytes::copy_from_slice(&buffer[..length]);
-                let request = Request::IofPush { targets: targets.clone(), info: info.clone(), data };
+                let (targets, info) = (targets.clone(), info.clone());
                 let (go_on, verdict) = crossbeam_channel::bounded(1);
                 mailbox.post(move |engine| {
-                    engine.ask_about_streams(request, move |engine, outcome| {
+                    engine.push_piece(targets, info, data, move |engine, outcome| {
                         match acknowledged(outcome, false).map(|()| length) {
                             Ok(1..) => _ = go_on.send(()),
                             ended => engine.stdin_ended(me, Status::of(&ended)),

@@ -279,8 +279,15 @@ impl Engine {
     }
 
     /// Relays a spawn, and then forwards the job's output to the caller. A tool gets it unless it declines.
+    /// A host that spawns on a peer's behalf, as `prterun` does under a debugger, names it as the parent.
     pub(super) fn relay_spawn(&mut self, call: Call, request: Request) {
         let (info, caller, link) = (request.directives(), call.caller.clone(), call.link());
+        let parent = info.procs(key::PARENT_ID).ok().flatten().filter(|_| link.is_none());
+        let is_parent = |caller: &Caller| parent.is_some_and(|parent| parent.contains(&caller.proc));
+        let reader = link.map(|link| (link, caller.clone())).or_else(|| {
+            let mut peers = self.server.peers.iter().filter(|(_, peer)| !peer.finalized);
+            peers.find(|(_, peer)| is_parent(&peer.caller)).map(|(&link, peer)| (link, peer.caller.clone()))
+        });
         let by_default = info.flag(key::REQUESTOR_IS_TOOL) == Ok(true);
         let asked = [
             (key::FWD_STDOUT, PMIX_FWD_STDOUT_CHANNEL),
@@ -288,7 +295,7 @@ impl Engine {
             (key::FWD_STDDIAG, PMIX_FWD_STDDIAG_CHANNEL),
         ];
         let is_wanted =
-            |key| link.is_some() && info.find(key).and_then(|value| value.as_flag()).unwrap_or(by_default);
+            |key| reader.is_some() && info.find(key).and_then(|value| value.as_flag()).unwrap_or(by_default);
         let channels =
             asked.iter().filter(|(key, _)| is_wanted(key)).fold(0, |all, (_, channel)| all | channel);
         // Whether this server prints is for its host to say.
@@ -297,19 +304,19 @@ impl Engine {
         };
         let style: Vec<_> = info.iter().filter(is_style).cloned().collect();
         self.output.awaited += usize::from(channels != 0);
-        self.ask_host(&caller.clone(), request, move |engine, outcome| {
+        self.ask_host(&caller, request, move |engine, outcome| {
             engine.output.awaited -= usize::from(channels != 0);
             let job = outcome.as_ref().ok().and_then(|answer| answer.proc.clone());
             engine.respond(call, outcome);
             let Some(job) = job else { return };
             engine.adjust_job(&job.nspace, &style);
-            if channels != 0 {
+            if let Some((link, caller)) = reader.filter(|_| channels != 0) {
                 let (id, procs) = (engine.new_reader_id(), [job].into_iter().collect());
                 engine.add_reader(
                     id,
                     Reader {
                         caller,
-                        link,
+                        link: Some(link),
                         handler: 0,
                         procs,
                         channels,

@@ -188,10 +188,13 @@ impl Engine {
         }
         // A job that outlasts this process would die of writing to its pipes.
         let pipe = || launch.keepalive.as_ref().map(|_| child::output_pipe()).transpose().map(Option::unzip);
-        let takes_input = launch.info.find(key::FWD_STDIN).is_some_and(|which| {
-            let named = which.as_flag().map_or(which.as_integer(), |flag| flag.then_some(0));
-            named == Some(rank) || named == Some(PMIX_RANK_WILDCARD)
-        });
+        // Debuggers push their input to another launcher without having announced that.
+        let is_launcher = app.env.iter().any(|entry| entry.starts_with(b"PMIX_LAUNCHER_RNDZ_URI="));
+        let takes_input = is_launcher
+            || launch.info.find(key::FWD_STDIN).is_some_and(|which| {
+                let named = which.as_flag().map_or(which.as_integer(), |flag| flag.then_some(0));
+                named == Some(rank) || named == Some(PMIX_RANK_WILDCARD)
+            });
         let started = pipe().and_then(|(output, their_output)| {
             let (input, their_input) = takes_input.then(child::input_pipe).transpose()?.unzip();
             let (error, their_error) = pipe()?;

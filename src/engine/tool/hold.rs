@@ -31,7 +31,7 @@ fn is_release_of(event: &Event, store: &Store) -> bool {
 }
 
 impl Engine {
-    /// Reports that this process is ready for its debugger, and answers `done` once that has released it.
+    /// Answers `done` once a debugger has released this process. A rank first reports that it is ready.
     pub fn hold_for_debugger(&mut self, done: Done<()>) {
         let Some(link) = self.tool.parent.or(self.client.primary) else { return self.complete(done, Ok(())) };
         self.tool.hold = Some((link, done));
@@ -44,6 +44,10 @@ impl Engine {
             return self.end_hold();
         }
         self.ask(link, &Request::Subscribe { codes: vec![RELEASE], info: Vec::new() }, |_, _| {});
+        // A debugger would take a launcher's report for that of the application that it is about to start.
+        if self.tool.parent.is_some() {
+            return;
+        }
         let info = vec![Info::new(key::EVENT_NON_DEFAULT, true), Info::new(key::BREAKPOINT, "pmix-init")];
         let ready = Request::Notify { code: Status(PMIX_READY_FOR_DEBUG), range: PMIX_RANGE_RM, info };
         self.ask(link, &ready, |_, _| {});
