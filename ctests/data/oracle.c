@@ -80,6 +80,7 @@ static void describe_strings(void)
     TEXT(PMIx_Proc_string(&(pmix_proc_t){"job", 7}));
     TEXT(PMIx_Proc_string(&(pmix_proc_t){"job", PMIX_RANK_WILDCARD}));
     TEXT(PMIx_Proc_string(NULL));
+    TEXT(PMIx_Value_string(&(pmix_value_t){.type = PMIX_STRING}));
     pmix_info_t info = number(PMIX_JOB_SIZE, 4);
     TEXT(PMIx_Value_string(&info.value));
     if (on_6_1()) {

@@ -113,6 +113,7 @@ fn bare(value: &Value) -> Vec<u8> {
     match value {
         Value::Undef | Value::Envar(_) => Vec::new(),
         &Value::Scalar(kind, bits) => scalar(kind, bits),
+        Value::String(None) => "NULL pointer".spelled(),
         Value::String(text) => text.spelled(),
         Value::Bytes(_, bytes) => show(bytes.len()),
         Value::Proc(proc) => join!(proc.nspace, ":", Value::rank(proc.rank)),
