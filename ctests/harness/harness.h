@@ -46,6 +46,7 @@ struct spec {
     bool tcp;                           /* clients connect by TCP, as stock ones do */
     unsigned needs;                     /* any of these moves the case to `make check-peers` */
     bool soak;                          /* long: runs only under `make soak` */
+    bool real_limits;                   /* needs the kernel's own limits, so it never runs under valgrind */
     bool leak_free;                     /* frees all it is given, so under valgrind a leak fails it */
     long parameter;                     /* for cases that share a body */
 };

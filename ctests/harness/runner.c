@@ -128,7 +128,7 @@ static const char *tier_of(const struct spec *s)
 /* A whole name selects its case from any tier. */
 static bool selected(const struct spec *s, char **prefixes)
 {
-    if (s->start >= START_ROLE) return false;
+    if (s->start >= START_ROLE || (suppressions && s->real_limits)) return false;
     bool in_tier = strcmp(tier, "all") == 0 || strcmp(tier, tier_of(s)) == 0;
     for (char **p = prefixes; *p; p++)
         if (strcmp(s->name, *p) == 0 || (in_tier && strncmp(s->name, *p, strlen(*p)) == 0)) return true;

@@ -49,7 +49,7 @@ static long sleeps_and_ticks(long *ticks)
     return used.ru_nvcsw;
 }
 
-TWO_WAY_CASE(stall, a_server_out_of_descriptors_rests_and_then_admits_with_its_last_one)
+TWO_WAY_CASE(stall, a_server_out_of_descriptors_rests_and_then_admits_with_its_last_one, .real_limits = true)
 {
     add_job("job", 1);
     close(admitted("job", 0));

@@ -226,7 +226,7 @@ impl Engine {
     }
 
     /// Gives up on an owner that has committed without the key, has finalized, or is itself waiting
-    /// for others. One that is merely slow gets more time.
+    /// for others. One that is merely slow gets more time, and so does a get whose answer awaits its turn.
     fn reconsider_get(&mut self, id: (Proc, u64)) {
         let owner = &id.0;
         let has_moved_on = self
@@ -236,7 +236,7 @@ impl Engine {
         let has_own_get = |link| self.server.gets.by_link.get(link).is_some_and(|ids| !ids.is_empty());
         let is_waiting = self.server.member(owner).is_some_and(|member| member.links.iter().any(has_own_get))
             || self.is_in_round(owner);
-        if has_moved_on || is_waiting {
+        if (has_moved_on || is_waiting) && !self.server.gets.postponed.contains(owner) {
             return self.end_get(&id, Err(Status::NOT_FOUND));
         }
         let expiring = id.clone();
@@ -309,8 +309,11 @@ impl Engine {
 
     /// Nothing more will come from `owner`.
     pub(super) fn abandon_gets(&mut self, owner: &Proc) {
-        for id in &self.gets_for(owner) {
-            self.end_get(id, Err(Status::NOT_FOUND));
+        // What a rank committed before it died still answers the gets that await their turn.
+        if owner.is_wildcard() || !self.server.gets.postponed.contains(owner) {
+            for id in &self.gets_for(owner) {
+                self.end_get(id, Err(Status::NOT_FOUND));
+            }
         }
         for done in self.take_host_requests(owner).into_iter().flat_map(|(_, requests)| requests) {
             self.complete(done, Err(Status::NOT_FOUND));
