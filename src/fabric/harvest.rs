@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use nix::unistd::{Uid, User, geteuid};
-use smallvec::SmallVec;
 
 use super::devices::selects_devices;
 use super::directives::HARVESTED;
@@ -32,14 +31,19 @@ const SHARED_WORDS: &str = "mca,hwloc,if,reachable";
 /// The names and values of the launching process's environment.
 type Variables<'a> = &'a [(&'a [u8], &'a [u8])];
 
+/// Names and values, of which the last for each name counts.
+type Found = Vec<(Text, Text)>;
+
 /// Splits `NAME=value` entries, each of which ends with a NUL.
 pub fn variables(environment: &[u8]) -> Vec<(&[u8], &[u8])> {
-    let mut start = 0;
-    let entries = memchr::memchr_iter(0, environment)
-        .map(|end| &environment[std::mem::replace(&mut start, end + 1)..end]);
-    entries
-        .filter_map(|entry| memchr::memchr(b'=', entry).map(|at| (&entry[..at], &entry[at + 1..])))
-        .collect()
+    let ends = memchr::memchr_iter(0, environment);
+    let (mut start, mut variables) = (0, Vec::with_capacity(ends.clone().count()));
+    for end in ends {
+        let entry = &environment[std::mem::replace(&mut start, end + 1)..end];
+        variables
+            .extend(entry.iter().position(|&byte| byte == b'=').map(|at| (&entry[..at], &entry[at + 1..])));
+    }
+    variables
 }
 
 /// Comma lists of names in which `*` stands for any text and `?` for one character.
@@ -49,12 +53,16 @@ struct Patterns<'a> {
 }
 
 impl<'a> Patterns<'a> {
-    fn of(settings: &'a Settings, provider: &str, default: &'a str) -> Self {
-        let include = [provider, "_include_envars"].concat();
-        let list = |name: &str| settings.get(name).map_or(&[][..], |list| list);
+    fn of(settings: &'a Settings, framework: &str, component: &str, default: &'a str) -> Self {
+        let list = |kind| {
+            let parts = [framework, "_", component, kind].map(str::as_bytes);
+            let is_it =
+                |name: &[u8]| parts.iter().try_fold(name, |rest, part| rest.strip_prefix(*part)) == Some(b"");
+            settings.iter().find(|(name, _)| is_it(name)).map(|(_, list)| &**list)
+        };
         Self {
-            include: if settings.has(&include) { list(&include) } else { default.as_bytes() },
-            exclude: list(&[provider, "_exclude_envars"].concat()),
+            include: list("_include_envars").unwrap_or(default.as_bytes()),
+            exclude: list("_exclude_envars").unwrap_or_default(),
         }
     }
 
@@ -62,11 +70,16 @@ impl<'a> Patterns<'a> {
         selects_devices(name) || comma_list(self.exclude).any(|pattern| matches(pattern, name))
     }
 
-    fn collect(&self, variables: Variables, found: &mut BTreeMap<Text, Text>) {
-        let include: SmallVec<[_; 8]> = comma_list(self.include).collect();
-        for &(name, value) in variables {
-            if include.iter().any(|pattern| matches(pattern, name)) && !self.forbids(name) {
-                found.insert(name.into(), value.into());
+    /// In the order of the patterns, so a variable that matches several comes more than once.
+    fn select(&self, variables: Variables, mut take: impl FnMut(Text, Text)) {
+        for pattern in comma_list(self.include) {
+            let first = pattern.first().filter(|first| !b"*?".contains(first));
+            for &(name, value) in
+                variables.iter().filter(|(name, _)| first.is_none() || name.first() == first)
+            {
+                if matches(pattern, name) && !self.forbids(name) {
+                    take(name.into(), value.into());
+                }
             }
         }
     }
@@ -95,13 +108,12 @@ pub fn families(
 ) -> [BTreeMap<Text, Text>; FAMILIES.len()] {
     FAMILIES.map(|family| {
         let mut found = BTreeMap::new();
-        let is_named = settings.names(family.framework, family.name);
         if settings.allows(family.framework, family.name) {
-            let provider = [family.framework, "_", family.name].concat();
-            Patterns::of(settings, &provider, family.variables).collect(variables, &mut found);
+            Patterns::of(settings, family.framework, family.name, family.variables)
+                .select(variables, |name, value| _ = found.insert(name, value));
         }
         // The bus is scanned only when there is something to forward.
-        if !found.is_empty() && !is_named && !hardware.has(family) {
+        if !found.is_empty() && !settings.names(family.framework, family.name) && !hardware.has(family) {
             found.clear();
         }
         found
@@ -110,24 +122,34 @@ pub fn families(
 
 /// Directives for PMIx's own settings, and for Open MPI's if `open_mpi_user` says whose files to read.
 pub fn models(open_mpi_user: Option<Uid>, settings: &Settings, variables: Variables) -> Vec<Info> {
-    let mut found = BTreeMap::new();
+    let mut found = Found::with_capacity(variables.len());
     let mut library_path = None;
     for (name, value) in settings.of_files() {
-        found.insert([PREFIX, name].concat().into(), value.clone());
+        found.push(([PREFIX, name].concat().into(), value.clone()));
     }
     if let Some(user) = open_mpi_user {
-        let patterns = Patterns::of(settings, "pmdl_ompi", "OMPI_*,OPAL_*");
+        let patterns = Patterns::of(settings, "pmdl", "ompi", "OMPI_*,OPAL_*");
         for (name, value) in settings.of_files() {
             add_parameter(name, value, &mut found);
         }
         read_open_mpi_files(user, variables, &mut found);
-        found.retain(|name, _| !patterns.forbids(name));
-        patterns.collect(variables, &mut found);
-        library_path = found.get(&b"OPAL_PREFIX"[..]).map(|prefix| [prefix, &b"/lib"[..]].concat());
+        found.retain(|(name, _)| !patterns.forbids(name));
+        patterns.select(variables, |name, value| found.push((name, value)));
+        let prefix = found.iter().rfind(|(name, _)| **name == *b"OPAL_PREFIX");
+        library_path = prefix.map(|(_, prefix)| [prefix, &b"/lib"[..]].concat());
     }
-    Patterns { include: b"PMIX_MCA_*", exclude: b"" }.collect(variables, &mut found);
+    Patterns { include: b"PMIX_MCA_*", exclude: b"" }
+        .select(variables, |name, value| found.push((name, value)));
     // Only a server's own settings may name code to load.
-    found.remove(&*[PREFIX, PLUGINS_SETTING.as_bytes()].concat());
+    found.retain(|(name, _)| name.strip_prefix(PREFIX) != Some(PLUGINS_SETTING.as_bytes()));
+    found.sort_by(|a, b| a.0.cmp(&b.0));
+    found.dedup_by(|later, earlier| {
+        let is_same = later.0 == earlier.0;
+        if is_same {
+            std::mem::swap(later, earlier);
+        }
+        is_same
+    });
 
     let directive = |key, name, value, separator| {
         Info::new(key, Envar { name: Some(name), value: Some(value), separator })
@@ -143,7 +165,7 @@ pub fn models(open_mpi_user: Option<Uid>, settings: &Settings, variables: Variab
     .collect()
 }
 
-fn read_open_mpi_files(user: Uid, variables: Variables, found: &mut BTreeMap<Text, Text>) {
+fn read_open_mpi_files(user: Uid, variables: Variables, found: &mut Found) {
     let directory = |name: &[u8]| variables.iter().find(|it| it.0 == name).map(|it| as_path(it.1).to_owned());
     let (installation, home) = (directory(b"OMPIHOME"), directory(b"HOME"));
     let own = geteuid();
@@ -163,19 +185,19 @@ fn read_open_mpi_files(user: Uid, variables: Variables, found: &mut BTreeMap<Tex
         }
         // Otherwise Open MPI may make more of the file than we did.
         if file.complaints.is_empty() {
-            found.insert(marker.into(), "1".into());
+            found.push((marker.into(), "1".into()));
         }
     }
 }
 
-fn add_parameter(name: &[u8], value: &Text, found: &mut BTreeMap<Text, Text>) {
+fn add_parameter(name: &[u8], value: &Text, found: &mut Found) {
     let word = name.split(|&byte| byte == b'_').next().unwrap_or(name);
     let is_among = |words: &str| comma_list(words.as_bytes()).any(|known| known == word);
     let (is_pmix, is_prrte) = (is_among(PMIX_WORDS), is_among(PRRTE_WORDS));
     let is_open_mpi = !(is_pmix || is_prrte) || is_among(SHARED_WORDS);
     for (applies, prefix) in [(is_pmix, PREFIX), (is_prrte, PRRTE_PREFIX), (is_open_mpi, OPEN_MPI_PREFIX)] {
         if applies {
-            found.insert([prefix, name].concat().into(), value.clone());
+            found.push(([prefix, name].concat().into(), value.clone()));
         }
     }
 }

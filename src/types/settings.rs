@@ -130,11 +130,6 @@ impl Settings {
         self.find(name).map(|(_, setting)| &setting.value).filter(|value| !value.is_empty())
     }
 
-    /// Whether `name` is set at all, if only to nothing.
-    pub fn has(&self, name: &str) -> bool {
-        self.find(name).is_some()
-    }
-
     pub fn iter(&self) -> impl Iterator<Item = (&Text, &Text)> {
         self.by_name.iter().map(|(name, setting)| (name, &setting.value))
     }
