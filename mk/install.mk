@@ -22,7 +22,7 @@ install: $(LIB) $(EXAMPLES)
 		install -Dm 644 /dev/stdin "$(root)/lib/pkgconfig/pmix.pc"
 	install -Dm 755 -t "$(root)/bin" dist/with-pmix
 	install -Dm 755 -t "$(root)/libexec/ferropmix" $(EXAMPLES)
-	install -Dm 644 -t "$(root)/share/doc/ferropmix" $(wildcard README.md docs/*.md)
+	install -Dm 644 -t "$(root)/share/doc/ferropmix" $(wildcard README.md docs/*.md docs/*.svg)
 	install -Dm 644 -t "$(root)/share/doc/ferropmix/examples" examples/*.c examples/*.py
 
 uninstall:
