@@ -123,20 +123,32 @@ BARE_CASE(programs, singleton_spawns, REAL)
     prints(formatted("PATH=%s:$PATH OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo OMPI_MCA_pml=ob1 %s", bin, on_ours("./spawn")), "parent 0 total=3");
 }
 
+static void start_debugger(void)
+{
+    capture(STDOUT_FILENO, "out");
+    unsetenv("LD_LIBRARY_PATH");
+    OK(tool_init(WITH(yes(PMIX_LAUNCHER), yes(PMIX_TOOL_DO_NOT_CONNECT))));
+}
+
+/* Returns once it has connected back and become this process's server. */
+static pmix_proc_t spawn_launcher(infos_t directives, char **argv)
+{
+    pmix_nspace_t job;
+    char **env = ENV(formatted("PMIX_LAUNCHER_RNDZ_URI=%s", own_text(PMIX_MYSERVER_URI)));
+    OK(spawn(directives, argv, env, 1, job));
+    pmix_proc_t launcher = proc(job, PMIX_RANK_WILDCARD);
+    OK(PMIx_tool_set_server(&launcher, (pmix_info_t[]){number(PMIX_TIMEOUT, 20)}, 1));
+    return launcher;
+}
+
 /* The debugger names no stream in its own spawn: its launch directives ask for the application's output. */
 BARE_CASE(programs, debugger_talks_to_the_application_of_prterun, REAL)
 {
-    capture(STDOUT_FILENO, "out");
     char *prterun = in_ompi5("prterun");
-    unsetenv("LD_LIBRARY_PATH");
-    OK(tool_init(WITH(yes(PMIX_LAUNCHER), yes(PMIX_TOOL_DO_NOT_CONNECT))));
+    start_debugger();
     add('L', CODES(PMIX_ERR_LOST_CONNECTION), PLAIN);
-    pmix_nspace_t job;
-    char **env = ENV(formatted("PMIX_LAUNCHER_RNDZ_URI=%s", own_text(PMIX_MYSERVER_URI)));
     char **argv = ENV("sh", "-c", on_ours(formatted("%s -n 1 sed s/question/answer/", prterun)));
-    OK(spawn(WITH(info_array(PMIX_LAUNCH_DIRECTIVES, WITH(yes(PMIX_FWD_STDOUT)))), argv, env, 1, job));
-    pmix_proc_t launcher = proc(job, PMIX_RANK_WILDCARD);
-    OK(PMIx_tool_set_server(&launcher, (pmix_info_t[]){number(PMIX_TIMEOUT, 20)}, 1));
+    pmix_proc_t launcher = spawn_launcher(WITH(info_array(PMIX_LAUNCH_DIRECTIVES, WITH(yes(PMIX_FWD_STDOUT)))), argv);
     release_launcher(launcher);
     pmix_byte_object_t line = {"the question\n", 13};
     pmix_status_t pushed = PMIx_IOF_push(&launcher, 1, &line, (pmix_info_t[]){yes(PMIX_IOF_COMPLETE)}, 1, NULL, NULL);
@@ -148,16 +160,11 @@ BARE_CASE(programs, debugger_talks_to_the_application_of_prterun, REAL)
 
 BARE_CASE(programs, debugger_starts_prterun, REAL)
 {
-    capture(STDOUT_FILENO, "out");
     char *prterun = in_ompi5("prterun");
-    unsetenv("LD_LIBRARY_PATH");
-    OK(tool_init(WITH(yes(PMIX_LAUNCHER), yes(PMIX_TOOL_DO_NOT_CONNECT))));
+    start_debugger();
     add('E', CODES(PMIX_EVENT_JOB_END), PLAIN);
-    pmix_nspace_t job;
-    char **env = ENV(formatted("PMIX_LAUNCHER_RNDZ_URI=%s", own_text(PMIX_MYSERVER_URI)));
-    OK(spawn(WITH(yes(PMIX_SPAWN_TOOL), yes(PMIX_DEBUG_STOP_IN_INIT)), ENV(prterun, "-n", "1", "mkdir", "launched.0"), env, 1, job));
-    pmix_proc_t launcher = proc(job, PMIX_RANK_WILDCARD);
-    OK(PMIx_tool_set_server(&launcher, (pmix_info_t[]){number(PMIX_TIMEOUT, 20)}, 1));
+    char **argv = ENV(prterun, "-n", "1", "mkdir", "launched.0");
+    pmix_proc_t launcher = spawn_launcher(WITH(yes(PMIX_SPAWN_TOOL), yes(PMIX_DEBUG_STOP_IN_INIT)), argv);
     CHECK(!is_there("launched.0"), "prterun did not wait");
     release_launcher(launcher);
     await_post("launched", 0);
