@@ -1,11 +1,13 @@
 //! The life cycle, the channel and the loop that the progress thread runs.
 
+mod backoff;
 mod chores;
 mod lifecycle;
 mod runtime;
 mod spin;
 mod turn;
 mod waiter;
+mod watch;
 
 pub use lifecycle::{Library, Life, Setup, initialized, life, post, running};
 pub use runtime::{Reach, Runtime, Work};

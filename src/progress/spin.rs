@@ -3,9 +3,10 @@
 //! Waking a thread costs a hundred times what a request does. But a spin on a busy or single core
 //! only keeps the other side from running, so each fruitless spin doubles the number that are skipped.
 
-use std::sync::atomic::{AtomicU8, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
+use super::backoff::Backoff;
 use crate::sys::process::has_several_cpus;
 
 const UNKNOWN: u8 = 0;
@@ -14,27 +15,24 @@ const NO: u8 = 2;
 /// Longer than it takes to wake an idle processor of a virtual machine. Otherwise two sides that have
 /// both gone to sleep once keep missing each other.
 const LONGEST: Duration = Duration::from_micros(64);
-/// Fruitless spins then cost half a microsecond a call, and a pause of the machine is soon forgotten.
-const MOST_SKIPPED: u32 = 128;
 const CHECKS_PER_CLOCK_READ: usize = 16;
 
 #[derive(Default)]
 pub struct Spinner {
     /// Asked for on first need: many ranks never get to spin.
     several_cpus: AtomicU8,
-    to_skip: AtomicU32,
-    penalty: AtomicU32,
+    backoff: Backoff,
 }
 
 impl Spinner {
     pub fn reset(&self) {
         self.several_cpus.store(UNKNOWN, Relaxed);
-        self.to_skip.store(0, Relaxed);
-        self.penalty.store(0, Relaxed);
+        self.backoff.skip(0);
+        self.backoff.paid();
     }
 
     #[inline]
-    fn is_possible(&self) -> bool {
+    pub fn is_possible(&self) -> bool {
         if self.several_cpus.load(Relaxed) == UNKNOWN {
             self.several_cpus.store(if has_several_cpus() { YES } else { NO }, Relaxed);
         }
@@ -43,7 +41,7 @@ impl Spinner {
 
     /// Does nothing where spinning does not pay.
     pub fn pause(&self, length: Duration) {
-        if self.is_possible() && self.to_skip.load(Relaxed) == 0 {
+        if self.is_possible() && !self.backoff.is_skipping() {
             let end = Instant::now() + length;
             while Instant::now() < end {
                 std::hint::spin_loop();
@@ -54,36 +52,29 @@ impl Spinner {
     /// The other side's spin has paid, which shows that the two run side by side again.
     #[inline]
     pub fn encourage(&self) {
-        if self.to_skip.load(Relaxed) > 0 {
-            self.to_skip.store(0, Relaxed);
+        if self.backoff.is_skipping() {
+            self.backoff.skip(0);
         }
     }
 
     /// Says whether `ready` came true.
     #[inline]
     pub fn spin_until(&self, ready: impl Fn() -> bool) -> bool {
-        if !self.is_possible() {
+        if !(self.is_possible() && self.backoff.take_turn()) {
             return false;
         }
-        if let to_skip @ 1.. = self.to_skip.load(Relaxed) {
-            self.to_skip.store(to_skip - 1, Relaxed);
-            return false;
-        }
-        let (mut deadline, penalty) = (None, self.penalty.load(Relaxed));
+        let mut deadline = None;
         loop {
             for _ in 0..CHECKS_PER_CLOCK_READ {
                 if ready() {
-                    if penalty > 0 {
-                        self.penalty.store(0, Relaxed);
-                    }
+                    self.backoff.paid();
                     return true;
                 }
                 std::hint::spin_loop();
             }
             let now = Instant::now();
             if now >= *deadline.get_or_insert(now + LONGEST) {
-                self.to_skip.store(penalty, Relaxed);
-                self.penalty.store((penalty * 2).clamp(1, MOST_SKIPPED), Relaxed);
+                self.backoff.failed();
                 return false;
             }
         }

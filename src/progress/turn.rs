@@ -7,6 +7,7 @@ use std::sync::{Arc, MutexGuard};
 use std::time::{Duration, Instant};
 
 use super::runtime::{ASLEEP, AWAKE, as_callback};
+use super::watch::Watch;
 use super::{Foreign, Runtime};
 use crate::engine::{Action, Engine};
 use crate::transport::Transport;
@@ -31,11 +32,13 @@ pub(super) struct Driver {
     foreign: &'static dyn Foreign,
     /// When the first turn after the last look at the sockets began.
     polled: Option<Instant>,
+    watch: Watch,
 }
 
 impl Driver {
     pub fn new(poll: mio::Poll, foreign: &'static dyn Foreign) -> Self {
-        Self { poll, ready: mio::Events::with_capacity(64), actions: VecDeque::new(), foreign, polled: None }
+        let ready = mio::Events::with_capacity(64);
+        Self { poll, ready, actions: VecDeque::new(), foreign, polled: None, watch: Watch::new() }
     }
 }
 
@@ -64,7 +67,7 @@ impl Runtime {
         driver.ready.iter().for_each(|event| transport.note_ready(event, now));
         driver.ready.clear();
         transport.receive(engine, now);
-        let neglect = if transport.has_links() { LINK_NEGLECT } else { LISTENER_NEGLECT };
+        let has_links = transport.has_links();
         let (deadline, sent) = self.settle(guard, driver, now)?;
 
         if !matches!(patience, Patience::Until(finished) if !finished()) {
@@ -76,11 +79,36 @@ impl Runtime {
         }
         // A caller that has just been answered often calls again. After a send, it is a peer's turn.
         let busy = !self.receiver.is_empty() || served > 0 && !sent && self.spin_for_request();
-        if !busy || now - *driver.polled.get_or_insert(now) > neglect {
-            self.poll(driver, if busy { Patience::None } else { patience }, deadline);
-            driver.polled = None;
+        let neglect = if has_links { LINK_NEGLECT } else { LISTENER_NEGLECT };
+        match busy {
+            true if now - *driver.polled.get_or_insert(now) <= neglect => return Some(()),
+            true => self.poll(driver, Patience::None, None),
+            false if has_links && deadline.is_none_or(|due| due > now) => {
+                self.await_peers(driver, patience, deadline)
+            }
+            false => self.poll(driver, patience, deadline),
         }
+        driver.polled = None;
         Some(())
+    }
+
+    /// Sleeps until there is work, unless that comes while a watch is kept.
+    fn await_peers(&self, driver: &mut Driver, patience: Patience, deadline: Option<Instant>) {
+        let (start, Driver { watch, poll, ready, .. }) = (Instant::now(), &mut *driver);
+        let give_way = || {
+            std::thread::yield_now();
+            Instant::now()
+        };
+        let has_work = || {
+            !ready.is_empty()
+                || !self.receiver.is_empty()
+                || poll.poll(ready, Some(Duration::ZERO)).is_ok() && !ready.is_empty()
+        };
+        if !(watch.is_due(start) && self.readers_spin.is_possible() && watch.keep(start, give_way, has_work))
+        {
+            self.poll(driver, patience, deadline);
+        }
+        driver.watch.note_wait(start.elapsed());
     }
 
     /// Looks at the sockets first, since a turn leaves what it hears of to the next.
