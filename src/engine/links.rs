@@ -37,7 +37,7 @@ impl Engine {
         link
     }
 
-    pub(super) fn inbox(&mut self, link: LinkId) -> Result<&mut Inbox> {
+    pub fn inbox(&mut self, link: LinkId) -> Result<&mut Inbox> {
         self.links.inboxes.get_mut(&link).ok_or(Status::LOST_CONNECTION)
     }
 

@@ -48,6 +48,18 @@ pub fn acknowledge(socket: &OwnedFd) {
     unsafe { libc::setsockopt(socket.as_raw_fd(), libc::IPPROTO_TCP, libc::TCP_QUICKACK, value, size) };
 }
 
+/// Appends up to `most` bytes, as far as `buffer` has room for them. Says how many came, and how many could have.
+pub fn append(socket: &OwnedFd, buffer: &mut Vec<u8>, most: usize) -> io::Result<(usize, usize)> {
+    let spare = buffer.spare_capacity_mut();
+    let room = most.min(spare.len());
+    // SAFETY: the kernel writes at most `room` bytes of the spare capacity, and only those become part of the buffer.
+    unsafe {
+        let length = nix::Error::result(libc::read(socket.as_raw_fd(), spare.as_mut_ptr().cast(), room))?;
+        buffer.set_len(buffer.len() + length as usize);
+        Ok((length as usize, room))
+    }
+}
+
 /// A file that came with the bytes is taken only if `takes_file`; otherwise the kernel closes it.
 pub fn receive(
     socket: &OwnedFd,

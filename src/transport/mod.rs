@@ -4,6 +4,7 @@
 
 mod endpoint;
 mod identity;
+mod intake;
 mod interface;
 mod outbox;
 pub mod rendezvous;
@@ -19,14 +20,12 @@ use mio::unix::SourceFd;
 use mio::{Interest, Registry, Token};
 
 use crate::engine::{Channel, Engine, Io, LinkId};
-use crate::sys::{process, sealed, socket};
+use crate::sys::{process, socket};
 use crate::types::{Map, limits};
 
 /// The token that is free for the progress thread's waker. Links have the others, from 1 on.
 pub const WAKER: Token = Token(0);
 const LISTENERS: Token = Token(usize::MAX);
-/// The read buffer starts small and grows when it is filled: most ranks never receive much.
-const READ_BYTES: std::ops::RangeInclusive<usize> = 2048..=128 * 1024;
 const ACCEPTS_PER_TURN: usize = 64;
 /// How long accepting rests after the process has run out of descriptors.
 const ACCEPT_REST: Duration = Duration::from_millis(100);
@@ -64,13 +63,12 @@ pub struct Transport {
     to_read: Vec<LinkId>,
     to_flush: Vec<LinkId>,
     to_acknowledge: Vec<LinkId>,
-    buffer: Vec<u8>,
+    intake: intake::Intake,
 }
 
 impl Transport {
     pub fn new(registry: Registry) -> Self {
         let (listeners, to_read, to_flush, to_acknowledge) = Default::default();
-        let buffer = vec![0; *READ_BYTES.start()];
         Self {
             registry,
             notices: None,
@@ -80,7 +78,7 @@ impl Transport {
             to_read,
             to_flush,
             to_acknowledge,
-            buffer,
+            intake: intake::Intake::new(),
         }
     }
 
@@ -207,20 +205,12 @@ impl Transport {
             engine.link_received(id, &[], None);
             return Ok(true);
         }
-        // Only a server sends files.
-        let takes_file = link.channel == Channel::Unix && !link.accepted;
-        link.readable = match socket::receive(&link.socket, &mut self.buffer, takes_file) {
-            Ok((0, _)) => return Err(io::Error::other("it closed the connection")),
-            Ok((length, file)) => {
-                engine.link_received(id, &self.buffer[..length], file.as_ref().map(sealed::map).transpose()?);
+        link.readable = match self.intake.read(link, id, engine) {
+            Ok(more) => {
                 if link.channel == Channel::Tcp && !link.accepted {
                     self.to_acknowledge.push(id);
                 }
-                let filled = length == self.buffer.len();
-                if filled {
-                    self.buffer.resize((length * 4).min(*READ_BYTES.end()), 0);
-                }
-                filled || file.is_some() || link.hung_up
+                more || link.hung_up
             }
             Err(error) if error.kind() == ErrorKind::WouldBlock => false,
             Err(error) if error.kind() == ErrorKind::Interrupted => true,

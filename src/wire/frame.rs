@@ -54,6 +54,8 @@ pub struct Inbox {
     consumed: usize,
     /// What is still to come of a message that there was no memory for.
     to_skip: usize,
+    /// The length of the unfinished message, with its header. Zero until the header has been accepted.
+    announced: usize,
     attachments: VecDeque<Bytes>,
 }
 
@@ -73,8 +75,21 @@ impl Inbox {
         let mut header = &self.bytes[4..];
         let (tag, length) = (header.get_u32(), header.get_u32() as usize);
         self.to_skip = (HEADER_BYTES + length).checked_sub(self.bytes.len()).ok_or(Status::NOMEM)?;
-        self.bytes = Vec::new();
+        (self.bytes, self.announced) = (Vec::new(), 0);
         self.push(bytes).map(|_| Some(tag))
+    }
+
+    /// Room for up to so many bytes more of the unfinished message, if it lacks `least` or more.
+    /// They can be appended in place of a [`Self::push`].
+    pub fn room(&mut self, least: usize) -> Option<(&mut Vec<u8>, usize)> {
+        /// Beyond this, a peer has to send as much as it makes this side reserve.
+        const ON_TRUST: usize = 1 << 20;
+        let missing = self.announced.checked_sub(self.unread().len()).filter(|&missing| missing >= least)?;
+        self.bytes.drain(..std::mem::take(&mut self.consumed));
+        if self.bytes.capacity() - self.bytes.len() < least {
+            self.bytes.try_reserve_exact(missing.min(self.bytes.len().max(ON_TRUST))).ok()?;
+        }
+        Some((&mut self.bytes, missing))
     }
 
     /// Adds the body for the next header that announces an attachment.
@@ -118,7 +133,9 @@ impl Inbox {
         if length > limit {
             return Err(Status::OUT_OF_RESOURCE);
         }
+        self.announced = HEADER_BYTES + length;
         let Some(mut body) = self.take(HEADER_BYTES, length)? else { return Ok(None) };
+        self.announced = 0;
         if (length, padding) == (0, ATTACHED) {
             body = self.attachments.pop_front().ok_or(Status::UNPACK_FAILURE)?;
         }
