@@ -17,6 +17,8 @@ void define_node_pairs(struct spec spec);
 void put(const char *key, pmix_value_t value);
 const pmix_value_t *get(pmix_proc_t owner, const char *key);
 void fence(bool collect);
+/* For a case whose fence brings data from another node (nodes.c). */
+infos_t choose_fence_blob(void);
 
 /* One value of every data type, keyed by the type's name (values.c). */
 infos_t every_type(void);

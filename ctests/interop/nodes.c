@@ -25,7 +25,7 @@ static void check_addresses(void)
 }
 
 /* The form of a fence's blob cannot be negotiated, so the administrator of a cluster with 6.x has to name it. */
-static infos_t choose_fence_blob(void)
+infos_t choose_fence_blob(void)
 {
     if (this_case->other_server == STOCK_6_1 && this_node == 0) setenv("PMIX_MCA_pmix_fence_blob", "new", 1);
     return PLAIN;

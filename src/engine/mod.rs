@@ -12,6 +12,7 @@ pub mod events;
 mod links;
 pub mod output;
 pub mod query;
+mod scan;
 pub mod server;
 mod sets;
 #[cfg(test)]

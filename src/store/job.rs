@@ -77,6 +77,11 @@ impl Job {
         single.cloned().or_else(|| self.harvests.iter().find_map(|harvest| harvest.row(rank)))
     }
 
+    /// The same, if it came with a fence.
+    pub fn harvested_row(&self, rank: Rank) -> Option<Row> {
+        self.row(rank).filter(|_| !self.rows.contains_key(&rank))
+    }
+
     /// Drops the single rows of the ranks that `outdated` accepts.
     pub fn forget_rows(&mut self, outdated: impl Fn(Rank) -> bool) {
         for rank in self.rows.clone().keys().filter(|&&rank| outdated(rank)) {

@@ -123,6 +123,9 @@ impl Engine {
         self.request(Request::Fence { procs, info }, move |engine, outcome| {
             // A stock server sends no data with its reply, so what is held has to be fetched anew.
             engine.forget_rows(&outdated);
+            if outcome.is_ok() && outdated.iter().any(Proc::is_wildcard) {
+                engine.client.scan = Some(Default::default());
+            }
             let result = outcome
                 .and_then(|answer| if native { engine.absorb_harvests(answer) } else { answer.complete() });
             engine.complete(done, result);

@@ -100,6 +100,9 @@ impl Engine {
         if cannot_come && info.find(key::IMMEDIATE).is_none() {
             info.push(Info::new(key::IMMEDIATE, true));
         }
+        if !cannot_come && !scope.refresh && target.is_single() {
+            self.fetch_ahead(&target, &key);
+        }
         self.request(
             Request::Get { target: target.clone(), info, key: key.clone() },
             move |engine, outcome| {
@@ -108,6 +111,25 @@ impl Engine {
                 engine.complete(done, held.ok_or(absorbed.err().unwrap_or(Status::NOT_FOUND)));
             },
         );
+    }
+
+    /// A stock server sends one rank at a time. These requests go first, so the caller wakes when all are answered.
+    fn fetch_ahead(&mut self, owner: &Proc, key: &Option<Text>) {
+        let (Some(scan), Some(job)) = (&mut self.client.scan, self.store.job(&owner.nspace)) else { return };
+        let (size, mut ranks) = (job.image.size().unwrap_or(0), Vec::new());
+        scan.advance(&self.store.me, owner, |rank| {
+            ranks.extend((rank < size && job.row(rank).is_none()).then_some(rank));
+            rank < size
+        });
+        for rank in ranks {
+            let (target, info) =
+                (Proc::new(owner.nspace.clone(), rank), vec![Info::new(key::IMMEDIATE, true)]);
+            self.request(Request::Get { target, info, key: key.clone() }, |engine, outcome| {
+                if outcome.and_then(|answer| engine.absorb_get_reply(answer)).is_err() {
+                    engine.client.scan = None;
+                }
+            });
+        }
     }
 
     fn absorb_get_reply(&mut self, answer: Answer) -> Result<()> {

@@ -32,6 +32,8 @@ pub(super) struct Client {
     pub primary: Option<LinkId>,
     had_server: bool,
     puts: exchange::Puts,
+    /// Present while the server is thought to hold the data of a fence that it has not sent.
+    scan: Option<super::scan::Scan>,
     groups: groups::Groups,
 }
 

@@ -237,6 +237,7 @@ impl Engine {
             orphaned: false,
             open_requests: 0,
             described: Set::default(),
+            scan: Default::default(),
             announcement,
         };
         self.server.peers.insert(link, peer);

@@ -8,9 +8,7 @@ use bytes::Bytes;
 use super::{Call, Presence};
 use crate::abi::*;
 use crate::engine::{Done, Engine, LinkId, Timer, Upcall, is_membership_key};
-use crate::store::{
-    ImageBuilder, NODE_RESOURCES_KEY, RankShape, Row, Scope, is_reserved, is_secret, qualify,
-};
+use crate::store::{ImageBuilder, RankShape, Row, Scope, is_reserved, is_secret};
 use crate::types::{Directives, Info, Map, Proc, Result, Set, Status, Text, Value, key, limits};
 use crate::wire::{Answer, Format, Reader, Writer};
 
@@ -33,10 +31,10 @@ pub(super) struct Gets {
     started: u64,
 }
 
-struct Waiting {
-    call: Call,
-    key: Option<Text>,
-    scope: Scope,
+pub(super) struct Waiting {
+    pub call: Call,
+    pub key: Option<Text>,
+    pub scope: Scope,
     info: Vec<Info>,
     timer: Option<Timer>,
 }
@@ -149,66 +147,6 @@ impl Engine {
     /// What a local rank has put for other nodes only.
     pub(in crate::engine) fn remote_value(&self, proc: &Proc, key: &[u8]) -> Option<Value> {
         self.server.member(proc)?.remote.as_ref()?.get(key)
-    }
-
-    fn get_reply(&mut self, target: &Proc, get: &Waiting, value: Value) -> Result<Answer> {
-        let (caller, nspace) = (&get.call.caller, &target.nspace);
-        let job = self.store.job(nspace).cloned().unwrap_or_default();
-        let mut out = Writer::default();
-        let peer = get.call.link().and_then(|link| self.server.peers.get_mut(&link));
-        let is_foreign = *nspace != caller.proc.nspace && !job.image.is_blank();
-        let first_time = is_foreign && peer.is_some_and(|peer| peer.described.insert(nspace.clone()));
-        let whole_job = first_time || !target.is_single() && get.key.is_none();
-        if whole_job {
-            let wildcard = Proc::wildcard(nspace.clone());
-            out.nested(|out| self.write_job(nspace, caller.native, RankShape::Arrays, out.item(&wildcard)));
-        }
-        let of_node = get.key.as_deref().and_then(|key| self.store.node_resource(target, key, &get.scope));
-        if of_node.is_some_and(|registered| registered == value) {
-            let arrays: Vec<_> = self.store.node_arrays().cloned().collect();
-            out.nested(|out| {
-                _ = out.item(&Proc::wildcard(nspace.clone())).key_value(NODE_RESOURCES_KEY, &arrays.into())
-            });
-            if caller.native || get.scope.is_about_node() {
-                return out.finish().map(Answer::from);
-            }
-        }
-        let owner = match &get.key {
-            Some(key) if target.rank == PMIX_RANK_UNDEF => job.owner_of(key).unwrap_or(PMIX_RANK_WILDCARD),
-            _ if target.is_single() => target.rank,
-            _ => PMIX_RANK_WILDCARD,
-        };
-        // A value that holds for one node or application only must not be stored as the whole job's.
-        if owner != PMIX_RANK_WILDCARD || get.key.is_some() && !get.scope.is_descriptive() {
-            let row = job.row(owner).unwrap_or_default();
-            out.nested(|out| {
-                out.item(&Proc::new(nspace.clone(), owner)).raw(&row.items());
-                if let Some(key) = get.key.as_ref().filter(|_| !get.scope.qualifiers.is_empty()) {
-                    out.key_value(
-                        key::QUALIFIED_VALUE,
-                        &qualify(Info::new(key, value), &get.scope.qualifiers),
-                    );
-                } else if let Some(key) = get.key.as_ref().filter(|key| row.get(key).is_none()) {
-                    out.key_value(key, &value);
-                }
-            });
-        }
-        out.finish().map(Answer::from)
-    }
-
-    /// Stock's request for all that a rank has put, which it makes before a get that refreshes.
-    pub(super) fn serve_refresh(&mut self, call: Call, target: Proc) {
-        let row =
-            self.store.job(&target.nspace).and_then(|job| job.row(target.rank)).ok_or(Status::NOT_FOUND);
-        let outcome =
-            if self.may_read(&call.caller, &target.nspace) { row } else { Err(Status::NO_PERMISSIONS) };
-        self.respond(
-            call,
-            outcome.map(|row| row.items().into()).or_else(|status| match status {
-                Status::NOT_FOUND => Ok(Answer::default()),
-                refusal => Err(refusal),
-            }),
-        );
     }
 
     fn end_get(&mut self, id: &(Proc, u64), outcome: Result<Answer>) {

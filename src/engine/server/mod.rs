@@ -9,6 +9,7 @@ mod distances;
 mod events;
 mod fence;
 mod get;
+mod get_reply;
 mod groups;
 mod guests;
 mod host;
@@ -71,6 +72,7 @@ struct Peer {
     open_requests: usize,
     /// The other jobs whose description it has been sent.
     described: Set<Text>,
+    scan: super::scan::Scan,
     /// The host's `client_connected` upcall and then its `client_finalized`, which some hosts never answer.
     announcement: Option<super::Ticket>,
 }
