@@ -132,7 +132,11 @@ fn main() -> Result<()> {
     }
     // Loading libgcc_s for its unwinder alone would add a twentieth to the start of every rank.
     println!("cargo::rustc-link-lib=static:-bundle,+whole-archive=gcc_eh");
-    for input in ["cbindgen.toml", "src/abi", "src/capi"] {
+    // Only the default linkers, lld and GNU ld, take this script.
+    if !env::var("CARGO_ENCODED_RUSTFLAGS")?.contains("fuse-ld") {
+        println!("cargo::rustc-cdylib-link-arg=-T{}/src/startup.ld", env::var("CARGO_MANIFEST_DIR")?);
+    }
+    for input in ["cbindgen.toml", "src/abi", "src/capi", "src/startup.ld"] {
         println!("cargo::rerun-if-changed={input}");
     }
 

@@ -1,6 +1,7 @@
 /* Starts ranks, steers them through the board, and adds up what they use. */
 #include "launcher.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/mman.h>
@@ -60,7 +61,7 @@ void spawn(pmix_rank_t rank, char *role)
 {
     char fd[16];
     snprintf(fd, sizeof fd, "%d", board_fd);
-    spawn_program(rank, "/proc/self/exe", (char *[]){"yardstick", "rank", role, fd, NULL});
+    spawn_program(rank, program_invocation_name, (char *[]){"yardstick", "rank", role, fd, NULL});
 }
 
 void spawn_all(char *role)

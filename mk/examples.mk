@@ -16,3 +16,8 @@ check-demo: $(LIB) $(EXAMPLES)
 	sed 's/ on .*ferropmix.*/ on ferropmix/' $(OUT)/demo/output | LC_ALL=C sort | diff examples/expected.txt -
 
 CHECK += check-demo
+
+.PHONY: startup-order
+startup-order: $(LIB) $(EXAMPLES)
+	bench/startup-order $(LIB) $(EXAMPLES) >$(OUT)/startup.ld
+	mv $(OUT)/startup.ld src/startup.ld
