@@ -32,13 +32,15 @@ struct Arguments {
     results: CArray<Info>,
 }
 
-/// The blocks of the last small event. They are too large for `malloc` to have at hand.
-static SPARE: Mutex<Option<Arguments>> = Mutex::new(None);
+thread_local! {
+    /// The blocks of the last small event. They are too large for `malloc` to have at hand.
+    static SPARE: Cell<Option<Arguments>> = const { Cell::new(None) };
+}
 const MOST_SPARE_INFOS: usize = 32;
 
 impl Arguments {
     fn of(event: &Event) -> Result<Self> {
-        let mut arguments = lock(&SPARE).take().unwrap_or_default();
+        let mut arguments = SPARE.try_with(Cell::take).ok().flatten().unwrap_or_default();
         arguments.source.refill(std::slice::from_ref(&event.source))?;
         arguments.info.refill(&event.info)?;
         Ok(arguments)
@@ -48,7 +50,7 @@ impl Arguments {
         if self.info.len().max(self.results.len()) <= MOST_SPARE_INFOS {
             self.info.truncate(0);
             self.results.truncate(0);
-            *lock(&SPARE) = Some(self);
+            _ = SPARE.try_with(|spare| spare.set(Some(self)));
         }
     }
 }
@@ -59,13 +61,11 @@ static SPENT: OnceCell<Queue<Arc<Event>>> = OnceCell::new();
 type Queue<T> = (Sender<T>, Receiver<T>);
 const MOST_SPENT: usize = 256;
 
-fn hand_back(delivery: Delivery) {
-    let info = &delivery.chain.event.info;
+fn hand_back(event: Arc<Event>) {
+    let info = &event.info;
     let is_small =
         info.len() <= 8 && info.iter().all(|info| matches!(info.value, Value::Scalar(..) | Value::Proc(_)));
     if let Some((spent, _)) = SPENT.get().filter(|_| is_small) {
-        let event = delivery.chain.event.clone();
-        drop(delivery);
         _ = spent.try_send(event);
     }
 }
@@ -81,15 +81,16 @@ struct Delivery {
     /// The name of the handler that was called last.
     handler: Option<Text>,
     /// Present if a group may be waiting to hear what the handlers decide.
-    verdict: Option<Verdict>,
+    hearing: Option<Hearing>,
 }
 
-impl Drop for Delivery {
+/// Tells the engine the verdict on an event, however its chain ends.
+struct Hearing(Arc<Event>, Verdict);
+
+impl Drop for Hearing {
     fn drop(&mut self) {
-        if let Some(verdict) = self.verdict {
-            let event = self.chain.event.clone();
-            progress::post(move |engine| engine.handlers_finished(&event, verdict));
-        }
+        let (event, verdict) = (self.0.clone(), self.1);
+        progress::post(move |engine| engine.handlers_finished(&event, verdict));
     }
 }
 
@@ -100,6 +101,7 @@ struct Completion {
     _release: Release,
 }
 
+/// Only the thread that is taking a turn counts.
 static CALLS: AtomicUsize = AtomicUsize::new(1);
 /// Deliveries whose handler returned without completing. They outlast finalize, since a handler
 /// may still be reading them. Slurm's never completes, so the oldest go when there are too many.
@@ -123,7 +125,6 @@ thread_local! {
 
 /// At finalize: handlers that are registered after the next init must not see the rest of these chains.
 pub fn end_unfinished_chains() {
-    lock(&SPARE).take();
     for delivery in lock(&UNFINISHED).by_call.values_mut() {
         delivery.chain.finish();
     }
@@ -132,8 +133,9 @@ pub fn end_unfinished_chains() {
 pub fn deliver(runtime: &Runtime, chain: Chain) {
     match Arguments::of(&chain.event) {
         Ok(arguments) => {
-            let verdict = is_group_code(chain.event.code).then(Verdict::default);
-            proceed(runtime, Delivery { chain, arguments, handler: None, verdict })
+            let hearing =
+                is_group_code(chain.event.code).then(|| Hearing(chain.event.clone(), Verdict::default()));
+            proceed(runtime, Delivery { chain, arguments, handler: None, hearing })
         }
         Err(status) => log::error!("event {} cannot be given to its handlers ({status})", chain.event.code),
     }
@@ -156,7 +158,8 @@ fn proceed(runtime: &Runtime, mut delivery: Delivery) {
             .filter(|extra| extra.is(key::EVENT_HDLR_NAME))
             .and_then(|name| name.value.as_text().cloned());
 
-        let (call, mut completion) = (CALLS.fetch_add(1, Ordering::Relaxed), None);
+        let (call, mut completion) = (CALLS.load(Ordering::Relaxed), None);
+        CALLS.store(call + 1, Ordering::Relaxed);
         let outer = RUNNING.replace((call, &raw mut completion));
         // SAFETY: the caller registered this function for these arguments, and `delivery` keeps them.
         unsafe {
@@ -180,14 +183,14 @@ fn proceed(runtime: &Runtime, mut delivery: Delivery) {
             None => return park(call, delivery),
         }
     }
-    std::mem::take(&mut delivery.arguments).recycle();
-    hand_back(delivery);
+    delivery.arguments.recycle();
+    hand_back(delivery.chain.event);
 }
 
 impl Delivery {
     /// Takes in a handler's results, and says whether there is a next handler to give them to.
     fn continues_after(&mut self, completion: &Completion) -> bool {
-        if let Some(verdict) = &mut self.verdict {
+        if let Some(Hearing(_, verdict)) = &mut self.hearing {
             verdict.hear(completion.status, &completion.results);
         }
         if completion.status.0 == PMIX_EVENT_ACTION_COMPLETE || self.chain.is_finished() {

@@ -7,8 +7,8 @@ use std::ptr;
 use bytes::Bytes;
 
 use super::block::{
-    array_text, fill_array, free_argv, load_array, malloc_argv, malloc_object, malloc_text, read_text,
-    realloc, slice, try_collect,
+    array_text, free_argv, load_array, malloc_argv, malloc_object, malloc_text, read_text, realloc, slice,
+    try_collect,
 };
 use super::lifecycle::{destruct, destruct_info, destruct_value};
 use super::read::{Reading, object_bytes, read_element};
@@ -44,6 +44,16 @@ pub trait Mirror: Sized + 'static {
     /// # Safety
     /// Every block that `c` owns came from `malloc`.
     unsafe fn destruct(c: &mut Self::C);
+}
+
+/// [`Mirror::to_c`] by way of [`Mirror::write`].
+///
+/// # Safety
+/// The type has a `write` of its own, which sets every field.
+#[inline]
+unsafe fn written<T: Mirror>(item: &T) -> Result<T::C> {
+    let mut c = MaybeUninit::uninit();
+    unsafe { item.write(c.as_mut_ptr()).map(|()| c.assume_init()) }
 }
 
 /// Copies the element behind a pointer that may be NULL.
@@ -101,9 +111,7 @@ impl Mirror for Info {
 
     #[inline]
     fn to_c(&self) -> Result<Self::C> {
-        let mut c = MaybeUninit::uninit();
-        // SAFETY: a write that succeeds sets every field.
-        unsafe { self.write(c.as_mut_ptr()).map(|()| c.assume_init()) }
+        unsafe { written(self) }
     }
 
     /// The copy owns its value, so it is never persistent.
@@ -133,9 +141,16 @@ impl Mirror for Proc {
 
     #[inline]
     fn to_c(&self) -> Result<Self::C> {
-        let mut c = pmix_proc_t { nspace: [0; NSPACE_SIZE], rank: self.rank };
-        fill_array(&mut c.nspace, &self.nspace);
-        Ok(c)
+        unsafe { written(self) }
+    }
+
+    #[inline]
+    unsafe fn write(&self, target: *mut Self::C) -> Result<()> {
+        unsafe {
+            (&raw mut (*target).rank).write(self.rank);
+            load_array((&raw mut (*target).nspace).cast(), NSPACE_SIZE, &raw const *self.nspace);
+        }
+        Ok(())
     }
 
     unsafe fn destruct(_: &mut Self::C) {}

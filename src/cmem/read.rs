@@ -89,7 +89,7 @@ impl Reading {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) unsafe fn info(self, info: &pmix_info_t) -> Result<Info> {
         Ok(Info {
             key: Text::try_new(array_text(&info.key))?,

@@ -251,7 +251,7 @@ impl Runtime {
             return self.drive_until(&waiter);
         }
         // A peer needs the processor more than a spin does.
-        if reach == Reach::Engine && self.callers_spin.spin_until(|| waiter.is_answered()) {
+        if reach == Reach::Engine && self.callers_spin.spin_until(&mut None, || waiter.is_answered()) {
             self.readers_spin.encourage();
         }
         waiter.take(None).unwrap_or(Err(Status::ERROR))
@@ -291,6 +291,7 @@ impl Runtime {
     pub(super) fn take_turns_until(&self, finished: &dyn Fn() -> bool) {
         if let Some(Some(driver)) = try_lock(&self.driver).as_deref_mut() {
             while !finished() && self.turn(driver, Patience::Until(finished)) {}
+            driver.clock = None;
         }
     }
 

@@ -57,22 +57,23 @@ impl Spinner {
         }
     }
 
-    /// Says whether `ready` came true.
+    /// Says whether `ready` came true. If so, `clock` may be left with a reading from a moment before.
     #[inline]
-    pub fn spin_until(&self, ready: impl Fn() -> bool) -> bool {
+    pub fn spin_until(&self, clock: &mut Option<Instant>, ready: impl Fn() -> bool) -> bool {
         if !(self.is_possible() && self.backoff.take_turn()) {
             return false;
         }
-        let mut deadline = None;
+        let (mut deadline, mut reading) = (None, None);
         loop {
             for _ in 0..CHECKS_PER_CLOCK_READ {
                 if ready() {
                     self.backoff.paid();
+                    *clock = reading;
                     return true;
                 }
                 std::hint::spin_loop();
             }
-            let now = Instant::now();
+            let now = *reading.insert(Instant::now());
             if now >= *deadline.get_or_insert(now + LONGEST) {
                 self.backoff.failed();
                 return false;

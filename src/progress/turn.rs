@@ -32,13 +32,23 @@ pub(super) struct Driver {
     foreign: &'static dyn Foreign,
     /// When the first turn after the last look at the sockets began.
     polled: Option<Instant>,
+    /// The time, if the spin that led to the next turn has just read it.
+    pub clock: Option<Instant>,
     watch: Watch,
 }
 
 impl Driver {
     pub fn new(poll: mio::Poll, foreign: &'static dyn Foreign) -> Self {
         let ready = mio::Events::with_capacity(64);
-        Self { poll, ready, actions: VecDeque::new(), foreign, polled: None, watch: Watch::new() }
+        Self {
+            poll,
+            ready,
+            actions: VecDeque::new(),
+            foreign,
+            polled: None,
+            clock: None,
+            watch: Watch::new(),
+        }
     }
 }
 
@@ -58,7 +68,7 @@ impl Runtime {
     }
 
     fn try_turn(&self, driver: &mut Driver, patience: Patience) -> Option<()> {
-        let now = Instant::now();
+        let now = driver.clock.take().unwrap_or_else(Instant::now);
         let mut guard = lock(&self.core);
         let Core { engine, transport } = guard.as_mut()?;
         engine.set_time(now);
@@ -78,7 +88,7 @@ impl Runtime {
             self.readers_spin.pause(STREAM_LAG);
         }
         // A caller that has just been answered often calls again. After a send, it is a peer's turn.
-        let busy = !self.receiver.is_empty() || served > 0 && !sent && self.spin_for_request();
+        let busy = !self.receiver.is_empty() || served > 0 && !sent && self.spin_for_request(driver);
         let neglect = if has_links { LINK_NEGLECT } else { LISTENER_NEGLECT };
         match busy {
             true if now - *driver.polled.get_or_insert(now) <= neglect => return Some(()),
@@ -117,8 +127,8 @@ impl Runtime {
         self.turn(driver, Patience::None);
     }
 
-    fn spin_for_request(&self) -> bool {
-        self.readers_spin.spin_until(|| !self.receiver.is_empty())
+    fn spin_for_request(&self, driver: &mut Driver) -> bool {
+        self.readers_spin.spin_until(&mut driver.clock, || !self.receiver.is_empty())
     }
 
     /// Stops at the first request that leaves more to do than answering, to keep everything in order.
