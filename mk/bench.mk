@@ -1,6 +1,6 @@
 # Measurements beside stock OpenPMIx: see bench/README.md. BENCH picks the parts.
 
-ALL_BENCH := core one-core floor scale growth width mixed real-jobs instant-on
+ALL_BENCH := core one-core crowded floor scale growth width mixed real-jobs instant-on
 BENCH ?= $(ALL_BENCH)
 MIXED_WITH ?= $(STOCK_4_2)
 RESULTS := $(OUT)/bench
@@ -8,6 +8,7 @@ COMPARE = bench/compare $(LIB) $(COMPARE_FLAGS)
 CHART_PYTHON := $(RESULTS)/venv/bin/python
 # The workloads that have ranks, and so can have them on another library than their server.
 TWO_SIDED := $(addprefix --only ,client. $(addprefix width.,publish group connect query modex output python))
+ROUND_TRIPS := $(addprefix --only ,client.fence client.fanout width.publish width.modex)
 
 BENCH_PARTS := $(ALL_BENCH:%=bench-%)
 .PHONY: bench $(BENCH_PARTS)
@@ -30,6 +31,10 @@ bench-core: $(CHART_PYTHON)
 bench-one-core:
 	taskset -c 0 $(COMPARE) --hash-too --json $(RESULTS)/one-core.json
 	-bench/shortfall --parity $(RESULTS)/one-core.json
+
+bench-crowded:
+	$(COMPARE) --crowded --hash-too --scale 5 $(ROUND_TRIPS) --json $(RESULTS)/crowded.json
+	-bench/shortfall --parity $(RESULTS)/crowded.json
 
 bench-floor:
 	$(CC) $(C_DIALECT) -O2 bench/floor/floor.c -o $(RESULTS)/floor
