@@ -10,14 +10,12 @@ use super::backoff::Backoff;
 
 /// Covers the wake-ups of a peer that is not watching yet.
 const LONGEST_WATCH: Duration = Duration::from_micros(100);
-/// A wait that could have been within one watch, if no one had slept.
+/// A wait that could have been within one watch, if no one had slept. A yield that takes longer is slow.
 const SHORT_WAIT: Duration = Duration::from_micros(200);
 /// How many short waits make an exchange. A rank that only starts up has fewer.
 const OPENING_WAITS: u32 = 16;
 /// A wait this long ends an exchange.
 const SILENCE: Duration = Duration::from_millis(20);
-/// The shortest time slice that Linux gives a busy process.
-const SLOW_YIELD: Duration = Duration::from_micros(700);
 /// After this many quick yields, a slow one is taken for a passing disturbance.
 const TRUSTED_YIELDS: u32 = 256;
 /// A bar, in multiples of the time that was lost. It grows fourfold while the cores stay busy.
@@ -60,7 +58,7 @@ impl Watch {
         let mut before = start;
         while before - start < LONGEST_WATCH {
             let now = give_way();
-            if now - before > SLOW_YIELD {
+            if now - before > SHORT_WAIT {
                 self.bar_for(now - before, now);
                 return false;
             }
@@ -136,6 +134,13 @@ mod tests {
         let ((mut watch, clock), gap) = (fresh(), 150 * MICROSECOND);
         let (_, spent) = exchange(&mut watch, &clock, 10_000, gap, MICROSECOND);
         assert!(spent < gap * 10_000 / 100, "{spent:?}");
+    }
+
+    #[test]
+    fn a_neighbour_with_short_bursts_counts_as_busy() {
+        let ((mut watch, clock), gap) = (fresh(), 50 * MICROSECOND);
+        let (_, lost) = exchange(&mut watch, &clock, 100_000, gap, 300 * MICROSECOND);
+        assert!(lost < gap * 100_000 / 1000, "{lost:?}");
     }
 
     #[test]

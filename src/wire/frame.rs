@@ -142,3 +142,33 @@ impl Inbox {
         Ok(Some(Frame { tag, body }))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_large_message_is_completed_in_place_and_reserves_no_more_than_it_has_earned() {
+        let body: Vec<u8> = (0..5_000_000u32).map(|index| (index % 251) as u8).collect();
+        let header = |tag, length: usize| Header { peer_index: 0, tag }.inline(length as u32);
+        let stream = [&header(7, 1)[..], b"a", &header(8, body.len()), &body, &header(9, 0)].concat();
+        let (mut inbox, mut sent, mut in_place, mut frames) = (Inbox::default(), 0, 0, Vec::new());
+        while sent < stream.len() {
+            let rest = &stream[sent..];
+            sent += match inbox.room(2048) {
+                Some((kept, missing)) => {
+                    assert!(kept.capacity() <= 2 * sent + (1 << 20));
+                    let length = missing.min(kept.capacity() - kept.len()).min(99_999);
+                    kept.extend_from_slice(&rest[..length]);
+                    in_place += length;
+                    length
+                }
+                None => inbox.push(&rest[..rest.len().min(2048)]).map(|_| 2048).unwrap(),
+            };
+            frames
+                .extend(std::iter::from_fn(|| inbox.frame(usize::MAX).unwrap()).map(|it| (it.tag, it.body)));
+        }
+        assert!(frames == [(7, "a".into()), (8, body.into()), (9, Bytes::new())]);
+        assert!(in_place > 4_990_000);
+    }
+}
