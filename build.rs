@@ -132,8 +132,8 @@ fn main() -> Result<()> {
     }
     // Loading libgcc_s for its unwinder alone would add a twentieth to the start of every rank.
     println!("cargo::rustc-link-lib=static:-bundle,+whole-archive=gcc_eh");
-    // Only the default linkers, lld and GNU ld, take this script.
-    if !env::var("CARGO_ENCODED_RUSTFLAGS")?.contains("fuse-ld") {
+    // Only the default linkers, lld and GNU ld, take this script, and it would slow down the link of a debug build.
+    if env::var("PROFILE")? == "release" && !env::var("CARGO_ENCODED_RUSTFLAGS")?.contains("fuse-ld") {
         println!("cargo::rustc-cdylib-link-arg=-T{}/src/startup.ld", env::var("CARGO_MANIFEST_DIR")?);
     }
     for input in ["cbindgen.toml", "src/abi", "src/capi", "src/startup.ld"] {
