@@ -26,10 +26,14 @@ ROLE(scans_in_rounds)
     fence(true);
     scan("test.second", SCANNED, 200);
     fence(false);
-    /* OpenPMIx's clients keep the first value that they have seen. */
-    if (this_case->clients != OURS) return;
     commit_number("test.first", 400 + me.rank);
     fence(true);
+    /* OpenPMIx's clients keep the first value that they have been sent. */
+    for (pmix_proc_t peer = proc(me.nspace, 0); this_case->clients != OURS && peer.rank < SCANNED; peer.rank++) {
+        pmix_info_t refresh = yes(PMIX_GET_REFRESH_CACHE);
+        pmix_value_t *value = NULL;
+        if (peer.rank != me.rank) OK(PMIx_Get(&peer, "test.first", &refresh, 1, &value));
+    }
     scan("test.first", SCANNED, 400);
     fence(false);
 }

@@ -72,7 +72,7 @@ impl Engine {
             let items =
                 row.map(|row| row.items()).filter(|items| out.written().len() + items.len() <= ENOUGH_BYTES);
             let Some(items) = items else { return false };
-            out.nested(|out| _ = out.item(&Proc::new(owner.nspace.clone(), rank)).raw(&items));
+            out.nested(|out| out.item(&Proc::new(owner.nspace.clone(), rank)).raw(&items));
             true
         });
     }
