@@ -65,8 +65,7 @@ impl Engine {
             .filter(|info| info.is(key::TIMEOUT) || info.is(key::IMMEDIATE))
             .cloned()
             .collect();
-        self.request(Request::Get { target: job, info, key: None }, move |engine, outcome| {
-            let absorbed = outcome.and_then(|answer| engine.absorb_get_reply(answer));
+        self.request_get(job, None, info, move |engine, absorbed| {
             match engine.store.lookup(&wanted.target, wanted.key.as_deref(), &wanted.scope) {
                 Some(value)
                     if wanted.key.is_some() && !wanted.scope.refresh || !wanted.target.is_single() =>
@@ -88,10 +87,7 @@ impl Engine {
         then: impl FnOnce(&mut Self) + Send + 'static,
     ) {
         let info = vec![Info::new(key::IMMEDIATE, true)];
-        self.request(Request::Get { target: Proc::wildcard(nspace), info, key: None }, |engine, outcome| {
-            _ = outcome.and_then(|answer| engine.absorb_get_reply(answer));
-            then(engine);
-        });
+        self.request_get(Proc::wildcard(nspace), None, info, |engine, _| then(engine));
     }
 
     fn fetch(&mut self, wanted: Wanted, done: Done<Value>) {
@@ -103,14 +99,10 @@ impl Engine {
         if !cannot_come && !scope.refresh && target.is_single() {
             self.fetch_ahead(&target, &key);
         }
-        self.request(
-            Request::Get { target: target.clone(), info, key: key.clone() },
-            move |engine, outcome| {
-                let absorbed = outcome.and_then(|answer| engine.absorb_get_reply(answer));
-                let held = engine.store.lookup(&target, key.as_deref(), &scope);
-                engine.complete(done, held.ok_or(absorbed.err().unwrap_or(Status::NOT_FOUND)));
-            },
-        );
+        self.request_get(target.clone(), key.clone(), info, move |engine, absorbed| {
+            let held = engine.store.lookup(&target, key.as_deref(), &scope);
+            engine.complete(done, held.ok_or(absorbed.err().unwrap_or(Status::NOT_FOUND)));
+        });
     }
 
     /// A stock server sends one rank at a time. These requests go first, so the caller wakes when all are answered.
@@ -122,14 +114,27 @@ impl Engine {
             rank < size
         });
         for rank in ranks {
-            let (target, info) =
-                (Proc::new(owner.nspace.clone(), rank), vec![Info::new(key::IMMEDIATE, true)]);
-            self.request(Request::Get { target, info, key: key.clone() }, |engine, outcome| {
-                if outcome.and_then(|answer| engine.absorb_get_reply(answer)).is_err() {
+            let info = vec![Info::new(key::IMMEDIATE, true)];
+            self.request_get(Proc::new(owner.nspace.clone(), rank), key.clone(), info, |engine, absorbed| {
+                if absorbed.is_err() {
                     engine.client.scan = None;
                 }
             });
         }
+    }
+
+    /// `then` runs once the reply is in the store, or has failed to get there.
+    fn request_get(
+        &mut self,
+        target: Proc,
+        key: Option<Text>,
+        info: Vec<Info>,
+        then: impl FnOnce(&mut Self, Result<()>) + Send + 'static,
+    ) {
+        self.request(Request::Get { target, info, key }, |engine, outcome| {
+            let absorbed = outcome.and_then(|answer| engine.absorb_get_reply(answer));
+            then(engine, absorbed);
+        });
     }
 
     fn absorb_get_reply(&mut self, answer: Answer) -> Result<()> {
