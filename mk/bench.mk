@@ -38,7 +38,8 @@ bench-crowded:
 
 bench-floor:
 	$(CC) $(C_DIALECT) -O2 $(PMIX_CFLAGS) -shared -fPIC -Wl,-soname,libpmix.so.2 bench/floor/hollow.c -o $(RESULTS)/hollow.so
-	$(COMPARE) --against $(RESULTS)/hollow.so $(STOCK_4_2) --hash-too --only client.launch --rounds 31 --json $(RESULTS)/floor.json
+	$(COMPARE) --against $(RESULTS)/hollow.so $(STOCK_4_2) $(STOCK_4_2),PMIX_MCA_gds=hash \
+		--only client.launch --rounds 31 --json $(RESULTS)/floor.json
 
 # OpenPMIx 5.0 hangs in the group workloads, and the largest jobs take any OpenPMIx many seconds.
 bench-scale bench-growth: PATIENCE := 30
